@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(weft VERSION 0.1.0 DESCRIPTION "A data-parallel array language and its compiler" LANGUAGES C CXX)
+
+option(WEFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Toolchain.cmake)
+include(cmake/Layers.cmake)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+weft_layer(support LINKS fmt::fmt-header-only Threads::Threads)
+weft_layer(ir USES support)
+
+if(WEFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

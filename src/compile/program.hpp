@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/module.hpp"
+#include "runtime/datum.hpp"
+
+namespace weft::compile {
+
+struct Options {
+  std::string device;  ///< "auto", "cpu" or "interp". Empty: WEFT_DEVICE, or else "auto".
+  int threads = 0;     ///< 0: WEFT_THREADS, or else every core.
+  Math math = Math::Default;
+  int vector_bits = 0;                       ///< 0: the host's widest. Other widths are for tests.
+  std::vector<std::string> disabled_passes;  ///< Besides those in WEFT_DISABLE_PASSES.
+};
+
+struct DeviceInfo {
+  std::string name;
+  std::string description;
+};
+
+std::vector<DeviceInfo> list_devices();
+
+/// What a program has done so far. Tests assert on this instead of on time.
+struct Statistics {
+  int kernels_compiled = 0;
+  std::int64_t launches = 0;
+  double compile_seconds = 0;  ///< Passes, planning and machine code; not tracing.
+};
+
+enum class Listing : std::uint8_t { Ir, Plan, Loops, Llvm, Asm };
+
+/// A module made ready to run on a device. Kernels are compiled when a run first needs them.
+class Program {
+ public:
+  /// Throws Error for options that make no sense, such as a device that is absent.
+  Program(ir::Module module, const Options& options);
+  ~Program();
+
+  /// Arguments match the entry point's parameters, and are left intact. No result refers to borrowed storage.
+  /// Any number of threads may run one program at once.
+  void run(std::span<const runtime::Datum> arguments, std::span<runtime::Datum> results) const;
+
+  Statistics statistics() const;
+  /// The program as the CPU runs it, at some stage of its compilation.
+  std::string listing(Listing stage) const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace weft::compile

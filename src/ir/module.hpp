@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/scalar_op.hpp"
+#include "support/site.hpp"
+
+namespace weft::ir {
+
+enum class Id : std::int32_t { None = -1 };
+enum class RegionId : std::int32_t { None = -1 };
+enum class FunctionId : std::int32_t { Entry = 0 };
+using Ids = std::vector<Id>;
+
+template <class AnyId>
+constexpr std::size_t slot(AnyId id) {
+  return static_cast<std::size_t>(id);
+}
+
+/// A scalar, or a dense row-major array of scalars.
+struct Type {
+  ScalarType element = ScalarType::I64;
+  int rank = 0;
+
+  bool is_array() const { return rank > 0; }
+  bool operator==(const Type&) const = default;
+};
+
+/// Operands are listed in brackets, then regions as `name(parameters) -> results`.
+///
+/// From Generate on, a node has no value itself: its values are the Result nodes in Node::results. The parallel forms,
+/// Generate to Expand, run their first region for each index below their first operand, n. A space of higher rank is a
+/// nest of forms.
+enum class Kind : std::uint8_t {
+  Constant,
+  Param,    ///< Of a region.
+  Result,   ///< [node]: one of its values.
+  Scalar,   ///< [operands of Node::op]
+  Check,    ///< [condition, value, details...]: the scalar `value`, or the error Node::text, filled in with the details.
+  Trace,    ///< [details...]: prints Node::text, filled in. Its value is meaningless.
+  Size,     ///< [array]: along the axis Node::position.
+  Index,    ///< [array, an index for every axis]. Unchecked.
+  Literal,  ///< [elements...]: one or more scalars, or rows of one shape.
+  View,     ///< [array, offset, sizes...]: a run of the array's elements, in a new shape. Unchecked.
+  Update,   ///< [array, leading indices..., element or row]. Unchecked.
+  Sort,     ///< [vector]: its elements in stable order, NaN last; or with Node::gives_order, their positions.
+
+  /// [n, sizes of each row result...] body(i) -> scalars or rows.
+  Generate,
+  /// [n, neutrals..., sizes of each row result...] body(i) -> (an element for each neutral..., mapped...),
+  /// combine(left..., right...). Gives the totals, which are scalars, then an array for each `mapped`, as Generate does.
+  Reduce,
+  /// [n, neutrals...] body(i) -> elements, combine(left..., right...), finish(i, prefixes...) -> scalars.
+  Scan,
+  /// [n, destinations...] body(i) -> (position, a scalar or row for each destination), and for a histogram
+  /// combine(old..., new...) on scalars. A negative position is skipped; no other is checked.
+  Accumulate,
+  /// [n] body(i) -> for each of Node::groups (keep, scalars...). Gives for each group (count, vectors...).
+  Compact,
+  /// [n, total] body(i) -> (offset, vectors of one length...). The vectors of all i tile results of length `total`.
+  Expand,
+
+  If,     ///< [condition] then() -> values, else() -> values.
+  For,    ///< [n, state...] body(i, state...) -> state. No trips if n <= 0.
+  While,  ///< [state...] condition(state...) -> Bool, body(state...) -> state.
+  Call,   ///< [arguments...] of Node::callee.
+};
+
+/// When a Check or Trace stays although nothing uses its value.
+enum class Retention : std::uint8_t {
+  IfUsed,
+  WithRegion,  ///< Whenever its region runs: later nodes rely on it without naming it. Size checks are such.
+  Always,      ///< It also keeps the ifs, loops and calls around it, though not a parallel form.
+};
+
+/// What a node is, apart from its place in the graph.
+struct Attributes {
+  Kind kind = Kind::Constant;
+  ScalarOp op = ScalarOp::Add;
+  Retention retention = Retention::IfUsed;
+  bool commutative = false;  ///< Reduce: elements may be combined in any order.
+  bool exclusive = false;    ///< Scan: a prefix leaves out its own element.
+  bool unique = false;       ///< Accumulate: no position comes twice.
+  bool gives_order = false;  ///< Sort.
+  bool ragged = false;       ///< Generate: row sizes depend on the index, and the body checks that they agree.
+  int position = 0;          ///< Param, Result: which one. Size: the axis.
+  int accumulators = 0;      ///< Reduce, Scan: how many neutrals.
+  FunctionId callee = FunctionId::Entry;
+  Scalar constant;
+  std::vector<int> groups;  ///< Compact: how many vectors each group has.
+  std::string text;
+
+  bool operator==(const Attributes&) const = default;
+};
+
+struct Node : Attributes {
+  Type type;
+  Ids operands;
+  Ids shape;  ///< An I64 node for each axis, or None where only the array itself can tell.
+  std::vector<RegionId> regions;
+  Ids results;
+  RegionId home = RegionId::None;  ///< None for constants, which belong everywhere.
+  SitePtr site;
+
+  bool has_results() const { return kind >= Kind::Generate; }
+  bool is_parallel() const { return kind >= Kind::Generate && kind <= Kind::Expand; }
+};
+
+/// Nodes that run in order. They may use the values of enclosing regions, except across a function's border.
+struct Region {
+  Ids params;
+  Ids nodes;  ///< Without params, constants and Result nodes.
+  Ids results;
+  Id owner = Id::None;  ///< None for a function's body.
+};
+
+struct Function {
+  std::string name;
+  RegionId body = RegionId::None;
+  std::vector<Type> result_types;
+  SitePtr site;
+};
+
+/// A whole program. Function 0 is its entry point; the others exist for recursion.
+struct Module {
+  std::deque<Node> nodes;
+  std::deque<Region> regions;
+  std::deque<Function> functions;
+
+  const Node& operator[](Id id) const { return nodes[slot(id)]; }
+  const Region& operator[](RegionId id) const { return regions[slot(id)]; }
+  const Function& operator[](FunctionId id) const { return functions[slot(id)]; }
+  const Region& entry() const { return (*this)[functions.front().body]; }
+
+  std::optional<Scalar> constant(Id id) const {
+    const Node& node = (*this)[id];
+    return node.kind == Kind::Constant ? std::optional(node.constant) : std::nullopt;
+  }
+};
+
+}  // namespace weft::ir

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "runtime/storage.hpp"
+
+namespace weft::runtime {
+
+/// Why a kernel stopped early.
+struct Failure {
+  enum class Cause : std::int32_t { None, Check, OutOfMemory, TooDeep, Abandoned };
+  static constexpr int kMaxDetails = 16;
+
+  Cause cause = Cause::None;
+  std::int32_t message = 0;  ///< In Plan::messages.
+  std::uint64_t details[kMaxDetails];
+};
+
+class Launch;
+
+/// What one thread needs while it runs a kernel. Generated code uses the first two members.
+struct KernelContext {
+  Failure failure;
+  const void* stack_limit = nullptr;
+  Storage* allocations = nullptr;  ///< Those still alive, so that a failed kernel leaks nothing.
+  Launch* launch = nullptr;
+};
+
+/// Runs the indices [begin, end), which are the chunk number `chunk`. Returns false after filling in context->failure.
+///
+/// A scalar takes one slot, as in Scalar::bits. An array's storage takes two: the address of its bytes, and the Storage
+/// if the kernel is to own it, or else null. Results follow the same rule.
+using KernelCode = bool (*)(KernelContext* context, const std::uint64_t* arguments, std::uint64_t* results,
+                            std::int64_t begin, std::int64_t end, std::int64_t chunk);
+
+struct CompiledKernel {
+  KernelCode code = nullptr;
+  int granularity = 1;  ///< Chunks are multiples of this, so that vectors are full.
+};
+
+/// Supplies the code for a plan's kernels, each when it is first needed. Calls may come from several threads at once.
+class KernelProvider {
+ public:
+  virtual ~KernelProvider() = default;
+  virtual CompiledKernel provide(int kernel) = 0;
+};
+
+}  // namespace weft::runtime

@@ -1,0 +1,11 @@
+find_package(GTest REQUIRED)
+
+# weft_test(FOLDER target...) builds tests/FOLDER/*.cpp into the program FOLDER_test, linked to the targets.
+function(weft_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_compile_options(${folder}_test PRIVATE -O0)
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
+endfunction()
