@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 
 #include "runtime/storage.hpp"
@@ -9,11 +8,10 @@ namespace weft::runtime {
 
 /// Why a kernel stopped early.
 struct Failure {
-  enum class Cause : std::int32_t { None, Check, OutOfMemory, TooDeep, Abandoned };
   static constexpr int kMaxDetails = 16;
+  static constexpr std::int64_t kNone = -1;  ///< Also when a kernel gives up because another chunk failed.
 
-  Cause cause = Cause::None;
-  std::int32_t message = 0;  ///< In Plan::messages.
+  std::int64_t message = kNone;  ///< In Plan::messages.
   std::uint64_t details[kMaxDetails];
 };
 
