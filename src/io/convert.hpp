@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "runtime/datum.hpp"
+
+namespace weft::io {
+
+/// The same values as elements of type `to`; no copy if they already are. If a value would change, throws Error naming
+/// `source` (the file that the data came from), both types and that value.
+runtime::Datum convert_exactly(const runtime::Datum& datum, ScalarType to, std::string_view source);
+
+}  // namespace weft::io
