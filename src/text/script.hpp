@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ops/value.hpp"
+
+namespace weft::text {
+
+struct Def;
+
+struct Parameter {
+  std::string name;  ///< Empty for "_" and for a tuple pattern.
+  ops::ValueType type;
+  SitePtr site;
+};
+
+/// A definition whose parameters all have types.
+struct Entry {
+  std::string name;
+  std::vector<Parameter> parameters;
+  SitePtr site;
+  const Def* def = nullptr;
+};
+
+/// An entry point as IR. The module's parameters and results are the leaves of their types, from left to right.
+struct Staged {
+  ir::Module module;
+  ops::ValueType result;
+};
+
+/// A `.weft` file and all that it imports, parsed. Copies share it, and any number of threads may use it at once.
+/// Every mistake is a weft::Error that names its place.
+class Script {
+ public:
+  static Script load(const std::string& path);
+  /// `name` stands for the file in errors, and imports are relative to it.
+  static Script parse(std::string name, std::string text);
+
+  /// The file's own come first, in order, then the imported ones that they do not hide.
+  const std::vector<Entry>& entries() const;
+  /// If there is none of this name, the error says why, or gives the nearest name.
+  const Entry& entry(std::string_view name) const;
+
+  Staged stage(const Entry& entry) const;
+  /// The message of each different mistake in the definitions and entry points. Runs nothing.
+  std::vector<std::string> check() const;
+
+  const SourceFile& source() const;
+
+ private:
+  struct State;
+  explicit Script(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace weft::text
