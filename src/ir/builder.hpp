@@ -25,7 +25,7 @@ class Builder {
 
   /// Adds a parameter to the entry point.
   Id parameter(Type type);
-  /// Ends the entry point. The builder is spent afterwards.
+  /// Ends the entry point and removes what nothing uses. The builder is spent afterwards.
   Module finish(const Ids& results);
 
   const Module& module() const { return module_; }
@@ -75,7 +75,8 @@ class Builder {
   /// Without `commutative`, the builder still recognises the usual commutative operators.
   Ids reduce(Id n, const Ids& neutrals, const Body& body, const Combine& combine, bool commutative = false);
   /// Without `finish`, gives the prefixes themselves.
-  Ids scan(Id n, const Ids& neutrals, const Body& body, const Combine& combine, bool exclusive, const Step& finish = {});
+  Ids scan(Id n, const Ids& neutrals, const Body& body, const Combine& combine, bool exclusive,
+           const Step& finish = {});
   /// The last value for a position wins.
   Ids scatter(Id n, const Ids& destinations, const Body& body, bool unique);
   /// `bins` must hold neutral elements only. Rows are combined element by element, so must all have one shape.
@@ -107,6 +108,8 @@ class Builder {
   void state_shape(Id param, int axis, Id size) { module_.nodes[slot(param)].shape[axis] = size; }
   /// The value that stands for `id` here, after the size checks passed so far.
   Id canonical(Id id) const;
+  /// Whether the I64 `id` is plainly not negative here.
+  bool is_known_size(Id id, int depth = 0) const;
   /// The innermost region under construction.
   RegionId current_region() const { return scopes_.back().region; }
   /// Runs `work` with new nodes going to an enclosing region, ahead of the node under construction there.
@@ -119,13 +122,12 @@ class Builder {
     Flow flow = Flow::Function;
     bool fenced = false;  ///< It has a check that later nodes rely on, so they cannot move out.
     std::unordered_multimap<std::size_t, Id> shared;
-    Ids unified;  ///< The keys that this scope added to `same_as_`.
+    std::unordered_map<Id, Id> same_as;
     std::unordered_set<Id> checked_sizes;
   };
   /// How far out a node may move.
-  enum class Mobility : std::uint8_t { Pinned, OutOfLoops, Anywhere };
+  enum class Mobility : std::uint8_t { Pinned, OutOfUnfencedLoops, OutOfLoops, Anywhere };
   struct Closure {
-    bool defined = false;
     std::size_t declared_params = 0;
     Ids captured;
     Ids calls;
@@ -134,27 +136,31 @@ class Builder {
   Id new_node(Node node);
   Id new_param(RegionId region, Type type);
   void open_scope(Flow flow);
-  void close_scope();
+  void push_scope(Scope scope);
+  Scope pop_scope();
   int level_of(Id id) const;
   int destination_level(const Ids& inputs, Mobility mobility) const;
   Id place(Node node, Mobility mobility);
   Id use(Id id) const;
-  bool is_known_size(Id id, int depth = 0) const;
-  void unify(Id left, Id right);
+  Ids use(Ids ids) const;
+  void learn(Id condition);
   RegionId index_region(const Body& body);
   RegionId combine_region(const Ids& values, const Combine& combine);
   std::vector<Type> types_of(const Ids& values) const;
+  bool commutes(RegionId combine);
+  Id size_outside(Id array, int axis);
   std::vector<Node> describe_results(const Node& form);
-  Ids ragged_generate(Id n, RegionId body);
+  std::vector<Node> describe_loop_results(const Node& loop);
+  Ids ragged_generate(Id n, RegionId body, Ids row_sizes);
   void require_invariant_checks(Id n, RegionId body);
-  void close_over_free_values();
+  void close_over_free_values(FunctionId function);
+  bool capture_free_values(FunctionId function);
 
   Module module_;
   SitePtr site_;
   std::vector<Scope> scopes_;
   std::vector<int> levels_;  ///< For each region its place in `scopes_`, or -1.
   std::map<std::pair<ScalarType, std::uint64_t>, Id> constants_;
-  std::unordered_map<Id, std::pair<Id, int>> same_as_;  ///< With the level from which that holds.
   std::deque<Closure> closures_;
 };
 

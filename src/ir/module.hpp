@@ -37,13 +37,13 @@ struct Type {
 /// nest of forms.
 enum class Kind : std::uint8_t {
   Constant,
-  Param,    ///< Of a region.
-  Result,   ///< [node]: one of its values.
-  Scalar,   ///< [operands of Node::op]
-  Check,    ///< [condition, value, details...]: the scalar `value`, or the error Node::text, filled in with the details.
-  Trace,    ///< [details...]: prints Node::text, filled in. Its value is meaningless.
-  Size,     ///< [array]: along the axis Node::position.
-  Index,    ///< [array, an index for every axis]. Unchecked.
+  Param,   ///< Of a region.
+  Result,  ///< [node]: one of its values.
+  Scalar,  ///< [operands of Node::op]
+  Check,   ///< [condition, value, details...]: the scalar `value`, or the error Node::text, filled in with the details.
+  Trace,   ///< [details...]: prints Node::text, filled in. Its value is meaningless.
+  Size,    ///< [array]: along the axis Node::position.
+  Index,   ///< [array, an index for every axis]. Unchecked.
   Literal,  ///< [elements...]: one or more scalars, or rows of one shape.
   View,     ///< [array, offset, sizes...]: a run of the array's elements, in a new shape. Unchecked.
   Update,   ///< [array, leading indices..., element or row]. Unchecked.
@@ -52,7 +52,8 @@ enum class Kind : std::uint8_t {
   /// [n, sizes of each row result...] body(i) -> scalars or rows.
   Generate,
   /// [n, neutrals..., sizes of each row result...] body(i) -> (an element for each neutral..., mapped...),
-  /// combine(left..., right...). Gives the totals, which are scalars, then an array for each `mapped`, as Generate does.
+  /// combine(left..., right...). Gives the totals, which are scalars, then an array for each `mapped`, as Generate
+  /// does.
   Reduce,
   /// [n, neutrals...] body(i) -> elements, combine(left..., right...), finish(i, prefixes...) -> scalars.
   Scan,
