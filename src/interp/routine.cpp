@@ -1,0 +1,162 @@
+#include "interp/routine.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+namespace weft::interp {
+namespace {
+
+using ir::Id;
+using ir::Ids;
+using ir::Kind;
+using ir::RegionId;
+using IdSet = std::set<Id>;
+
+/// Whether a node of this kind can reuse the memory of its operands, or hands them to code that can.
+bool takes_operands(Kind kind) {
+  return kind == Kind::Update || kind == Kind::Accumulate || kind == Kind::For || kind == Kind::While ||
+         kind == Kind::Call;
+}
+
+class Preparer {
+ public:
+  explicit Preparer(const ir::Module& module)
+      : module_(module), used_(module.nodes.size()), summaries_(module.regions.size()) {}
+
+  Routine prepare(const ir::Function& function) {
+    if (function.body == RegionId::None) return {};
+    slots_.clear();
+    frame_.clear();
+    find_effects(function.body);
+    find_needed(function.body);
+    Block body = block(function.body, {}, true);
+    return {std::move(body), std::move(frame_)};
+  }
+
+ private:
+  struct Summary {
+    bool has_effects = false;
+    Ids needed_backwards;
+    IdSet free_arrays;
+  };
+
+  Ids values_of(Id id) const { return module_[id].has_results() ? module_[id].results : Ids{id}; }
+  bool is_array(Id id) const { return module_[id].type.is_array(); }
+
+  bool has_effects(const ir::Node& node) const {
+    return node.kind == Kind::Check || node.kind == Kind::Trace || node.kind == Kind::Call ||
+           std::any_of(node.regions.begin(), node.regions.end(),
+                       [&](RegionId inner) { return summaries_[slot(inner)].has_effects; });
+  }
+
+  void find_effects(RegionId region) {
+    for (const Id id : module_[region].nodes) {
+      for (const RegionId inner : module_[id].regions) find_effects(inner);
+      summaries_[slot(region)].has_effects |= has_effects(module_[id]);
+    }
+  }
+
+  void find_needed(RegionId id) {
+    const ir::Region& region = module_[id];
+    Summary& summary = summaries_[slot(id)];
+    const auto use = [&](Id value) {
+      used_[slot(value)] = true;
+      if (is_array(value)) summary.free_arrays.insert(value);
+    };
+    for (const Id result : region.results) use(result);
+    for (auto at = region.nodes.rbegin(); at != region.nodes.rend(); ++at) {
+      const ir::Node& node = module_[*at];
+      const Ids values = values_of(*at);
+      const bool used = std::any_of(values.begin(), values.end(), [&](Id value) { return used_[slot(value)]; });
+      if (!used && !has_effects(node)) continue;
+      summary.needed_backwards.push_back(*at);
+      for (const Id value : values) summary.free_arrays.erase(value);
+      for (const Id operand : node.operands) use(operand);
+      for (const RegionId inner : node.regions) {
+        find_needed(inner);
+        for (const Id array : summaries_[slot(inner)].free_arrays) use(array);
+      }
+    }
+    for (const Id param : region.params) summary.free_arrays.erase(param);
+  }
+
+  template <class Range>
+  Slots slots_of(const Range& ids) {
+    Slots slots;
+    for (const Id id : ids) {
+      const auto [entry, is_new] = slots_.try_emplace(id, frame_.size());
+      if (is_new) frame_.push_back({module_.constant(id).value_or(Scalar{module_[id].type.element, 0})});
+      slots.push_back(entry->second);
+    }
+    return slots;
+  }
+
+  /// `owned` starts as the outer arrays that nothing after this region needs. Going backwards, the first use that we
+  /// meet of an owned array is its last, and takes it out of the set.
+  Block block(RegionId id, IdSet owned, bool in_tail_position) {
+    const ir::Region& region = module_[id];
+    const Ids& needed = summaries_[slot(id)].needed_backwards;
+    const auto own = [&](const Ids& values) {
+      for (const Id value : values) {
+        if (is_array(value)) owned.insert(value);
+      }
+    };
+    own(region.params);
+    for (const Id node : needed) own(values_of(node));
+
+    Block block{.params = slots_of(region.params), .results = slots_of(region.results)};
+    block.finished = slots_of(last_uses(region.results, owned));
+    for (const Id node : needed) {
+      const bool is_tail = in_tail_position && node == needed.front() && values_of(node) == region.results;
+      block.steps.push_back(step(node, owned, is_tail));
+    }
+    std::reverse(block.steps.begin(), block.steps.end());
+    block.unused = slots_of(owned);
+    return block;
+  }
+
+  Step step(Id id, IdSet& owned, bool is_tail) {
+    const ir::Node& node = module_[id];
+    Step step{.node = &node, .operands = slots_of(node.operands), .results = slots_of(values_of(id))};
+    step.is_tail_call = is_tail && node.kind == Kind::Call;
+
+    IdSet finished;
+    for (const RegionId inner : node.regions) finished.merge(last_uses(summaries_[slot(inner)].free_arrays, owned));
+    // A branch runs at most once, so it can take over the arrays that end with it.
+    const bool is_if = node.kind == Kind::If;
+    for (const RegionId inner : node.regions) {
+      step.blocks.push_back(block(inner, is_if ? finished : IdSet{}, is_if && is_tail));
+    }
+    if (takes_operands(node.kind)) step.consumed = slots_of(last_uses(node.operands, owned));
+    finished.merge(last_uses(node.operands, owned));
+    finished.merge(last_uses(values_of(id), owned));
+    step.finished = slots_of(finished);
+    return step;
+  }
+
+  template <class Range>
+  static IdSet last_uses(const Range& uses, IdSet& owned) {
+    IdSet last;
+    for (const Id id : uses) last.insert(owned.extract(id));
+    return last;
+  }
+
+  const ir::Module& module_;
+  std::vector<bool> used_;
+  std::vector<Summary> summaries_;
+  std::unordered_map<Id, std::size_t> slots_;
+  std::vector<Value> frame_;
+};
+
+}  // namespace
+
+std::vector<Routine> prepare(const ir::Module& module) {
+  Preparer preparer(module);
+  std::vector<Routine> routines;
+  routines.reserve(module.functions.size());
+  for (const ir::Function& function : module.functions) routines.push_back(preparer.prepare(function));
+  return routines;
+}
+
+}  // namespace weft::interp
