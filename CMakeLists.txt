@@ -14,6 +14,12 @@ weft_layer(ir USES support)
 weft_layer(interp USES ir)
 target_compile_options(weft_interp PRIVATE $<$<CONFIG:Release>:-O2>)
 
+find_package(TBB REQUIRED)
+weft_layer(runtime USES support PRIVATE_LINKS TBB::tbb)
+target_compile_options(weft_runtime PRIVATE $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(src/runtime/sort.cpp src/runtime/radix_sort.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
 if(WEFT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+#include "runtime/storage.hpp"
+
+namespace weft::runtime {
+
+/// The room for a Storage in front of its bytes, which is also their alignment.
+constexpr std::size_t kBlockHeader = 64;
+static_assert(sizeof(Storage) <= kBlockHeader);
+
+/// The half of the pool that maps its blocks from the system. Null if memory is short.
+Storage* allocate_large(std::size_t bytes) noexcept;
+void recycle_large(Storage* storage) noexcept;
+
+}  // namespace weft::runtime

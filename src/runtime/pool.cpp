@@ -1,0 +1,138 @@
+#include "runtime/pool.hpp"
+
+#include <bit>
+#include <cstdlib>
+#include <new>
+
+#include "runtime/large_blocks.hpp"
+#include "runtime/storage.hpp"
+
+namespace weft::runtime {
+namespace {
+
+constexpr std::size_t kLargestSmall = std::size_t{128} << 10;
+constexpr std::size_t kThreadCacheBytes = std::size_t{8} << 20;
+
+/// Classes go up by 64 bytes to 256, and then by four equal steps to each power of two.
+constexpr int class_of(std::size_t bytes) {
+  if (bytes <= 256) return bytes == 0 ? 0 : static_cast<int>((bytes - 1) / 64);
+  const int step_bits = static_cast<int>(std::bit_width(bytes - 1)) - 3;
+  return 4 * (step_bits - 6) + static_cast<int>((bytes - 1) >> step_bits);
+}
+
+constexpr std::size_t capacity_of(int size_class) {
+  const auto step = static_cast<std::size_t>(size_class % 4);
+  return size_class < 4 ? 64 * (step + 1) : (step + 5) << (size_class / 4 + 5);
+}
+
+static_assert(capacity_of(class_of(257)) == 320 && capacity_of(class_of(kLargestSmall)) == kLargestSmall);
+
+/// Free small blocks, from whichever thread allocated them. Having no destructor, it can be used at any time.
+struct ThreadCache {
+  Storage* free[class_of(kLargestSmall) + 1] = {};
+  std::size_t room = 0;  ///< Zero until the cache is opened, and again once the thread ends.
+  bool opened = false;
+};
+
+constinit thread_local ThreadCache thread_cache;
+
+struct CacheCloser {
+  ~CacheCloser() {
+    for (Storage*& list : thread_cache.free) {
+      while (list != nullptr) std::free(std::exchange(list, list->next));
+    }
+    thread_cache.room = 0;
+  }
+};
+
+[[gnu::noinline]] void* allocate_small_block(std::size_t capacity) {
+  void* const block = std::aligned_alloc(kBlockHeader, kBlockHeader + capacity);
+  if (block != nullptr) return block;
+  trim_pool();
+  return std::aligned_alloc(kBlockHeader, kBlockHeader + capacity);
+}
+
+[[gnu::noinline]] void open_cache() {
+  static thread_local const CacheCloser closer;
+  thread_cache.opened = true;
+  thread_cache.room = kThreadCacheBytes;
+}
+
+inline Storage* allocate_small(int size_class) {
+  const std::size_t capacity = capacity_of(size_class);
+  ThreadCache& cache = thread_cache;
+  void* block = cache.free[size_class];
+  if (block != nullptr) {
+    cache.free[size_class] = cache.free[size_class]->next;
+    cache.room += kBlockHeader + capacity;
+  } else {
+    block = allocate_small_block(capacity);
+    if (block == nullptr) return nullptr;
+  }
+  return new (block) Storage{.data = static_cast<std::byte*>(block) + kBlockHeader, .capacity = capacity};
+}
+
+inline void recycle_small(Storage* storage, std::size_t capacity) {
+  ThreadCache& cache = thread_cache;
+  if (!cache.opened) open_cache();
+  if (cache.room < kBlockHeader + capacity) return std::free(storage);
+  cache.room -= kBlockHeader + capacity;
+  storage->next = std::exchange(cache.free[class_of(capacity)], storage);
+}
+
+struct Counters {
+  std::atomic<bool> enabled{false};
+  std::atomic<std::int64_t> allocations{0};
+  std::atomic<std::int64_t> live_bytes{0};
+  std::atomic<std::int64_t> peak_bytes{0};
+};
+
+constinit Counters counters;
+
+[[gnu::noinline]] void count_allocation(std::int64_t bytes) {
+  ++counters.allocations;
+  const std::int64_t live = counters.live_bytes += bytes;
+  std::int64_t peak = counters.peak_bytes;
+  while (peak < live && !counters.peak_bytes.compare_exchange_weak(peak, live)) {
+  }
+}
+
+}  // namespace
+
+StorageRef try_allocate(std::size_t bytes) noexcept {
+  Storage* const storage = bytes <= kLargestSmall ? allocate_small(class_of(bytes)) : allocate_large(bytes);
+  if (counters.enabled.load(std::memory_order_relaxed) && storage != nullptr) {
+    count_allocation(static_cast<std::int64_t>(storage->capacity));
+  }
+  return StorageRef(storage);
+}
+
+StorageRef borrow(const void* data, std::size_t bytes) {
+  Storage* const storage = allocate_small(0);
+  if (storage == nullptr) throw std::bad_alloc();
+  // An empty vector has no address, but kernels may count on one.
+  if (data != nullptr) storage->data = static_cast<std::byte*>(const_cast<void*>(data));
+  storage->capacity = bytes;
+  storage->borrowed = true;
+  return StorageRef(storage);
+}
+
+void recycle(Storage* storage) noexcept {
+  if (storage->borrowed) return recycle_small(storage, capacity_of(0));
+  if (counters.enabled.load(std::memory_order_relaxed)) {
+    counters.live_bytes -= static_cast<std::int64_t>(storage->capacity);
+  }
+  if (storage->capacity > kLargestSmall) return recycle_large(storage);
+  recycle_small(storage, storage->capacity);
+}
+
+void reset_pool_statistics() {
+  counters.allocations = 0;
+  counters.live_bytes = 0;
+  counters.peak_bytes = 0;
+  counters.enabled = true;
+}
+
+PoolStatistics pool_statistics() { return {counters.allocations, counters.live_bytes, counters.peak_bytes}; }
+
+}  // namespace weft::runtime

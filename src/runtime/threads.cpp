@@ -1,0 +1,194 @@
+#include "runtime/threads.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "runtime/backoff.hpp"
+#include "runtime/float_environment.hpp"
+
+namespace weft::runtime {
+namespace {
+
+constexpr std::size_t kWorkerStackBytes = std::size_t{16} << 20;
+/// TBB starts no more threads than this, unless there are more cores.
+constexpr int kMaxThreads = 256;
+/// Each task taken on while waiting sits on the stack of the one that waits.
+constexpr int kMaxHelpingDepth = 32;
+
+/// Numbered calls, each made by whichever thread claims it.
+class Job {
+ public:
+  Job(int calls, const Threads::Work& work) : work_(work), calls_(calls), unfinished_(calls) {}
+
+  int calls() const { return calls_; }
+  bool is_finished() const { return unfinished_.load(std::memory_order_acquire) == 0; }
+
+  /// -1 if none is left.
+  int claim() {
+    if (next_.load(std::memory_order_relaxed) >= calls_) return -1;
+    const int index = next_.fetch_add(1, std::memory_order_relaxed);
+    return index < calls_ ? index : -1;
+  }
+
+  void run(int index) noexcept {
+    try {
+      const IeeeFloats floats;
+      if (!failed_.load(std::memory_order_relaxed)) work_(index);
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+    unfinished_.fetch_sub(1, std::memory_order_release);
+  }
+
+  void run_unclaimed() noexcept {
+    for (int index = claim(); index >= 0; index = claim()) run(index);
+  }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  const Threads::Work& work_;
+  const int calls_;
+  std::atomic<int> next_{0};
+  std::atomic<int> unfinished_;
+  std::atomic<bool> failed_{false};
+  std::exception_ptr error_;
+};
+
+/// The threads behind one thread count.
+class Team {
+ public:
+  explicit Team(int threads) : threads_(threads), arena_(threads) {}
+
+  void run_workers(Job& job) {
+    share(job, [] {});
+  }
+
+  /// TBB judges its room for stealing by the stack pointer, so it never steals on a deep stack. Hence open_jobs_.
+  void run_tasks(Job& job) {
+    {
+      const std::lock_guard lock(mutex_);
+      open_jobs_.push_back(&job);
+    }
+    const auto close = [this](Job* finished) {
+      const std::lock_guard lock(mutex_);
+      std::erase(open_jobs_, finished);
+    };
+    const std::unique_ptr<Job, decltype(close)> opened(&job, close);
+    share(job, [&] {
+      for (Backoff backoff; !job.is_finished();) {
+        if (help()) {
+          backoff = {};
+        } else {
+          backoff.wait();
+        }
+      }
+    });
+  }
+
+ private:
+  template <class Wait>
+  void share(Job& job, const Wait& wait) {
+    arena_.execute([&] {
+      // Isolation keeps this thread from starting unrelated work, and the context from being cancelled with the host's.
+      tbb::this_task_arena::isolate([&] {
+        tbb::task_group_context context(tbb::task_group_context::isolated);
+        tbb::task_group group(context);
+        for (int k = 1; k < std::min(job.calls(), threads_); ++k) group.run([&job] { job.run_unclaimed(); });
+        job.run_unclaimed();
+        wait();
+        group.wait();
+      });
+    });
+  }
+
+  /// Runs one task of the oldest job that has any left, which is likely to be the longest.
+  bool help() {
+    static thread_local int depth = 0;
+    if (depth == kMaxHelpingDepth) return false;
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return false;
+    for (Job* const job : open_jobs_) {
+      const int index = job->claim();
+      if (index < 0) continue;
+      lock.unlock();
+      ++depth;
+      job->run(index);
+      --depth;
+      return true;
+    }
+    return false;
+  }
+
+  const int threads_;
+  tbb::task_arena arena_;
+  std::mutex mutex_;
+  std::vector<Job*> open_jobs_;
+};
+
+class Teams {
+ public:
+  Team& of_size(int threads) {
+    const std::lock_guard lock(mutex_);
+    if (threads > most_threads_) {
+      // TBB obeys the lowest of the limits that exist, so the old one has to go.
+      limit_ = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, threads);
+      most_threads_ = threads;
+    }
+    return teams_.try_emplace(threads, threads).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  tbb::global_control stack_size_{tbb::global_control::thread_stack_size, kWorkerStackBytes};
+  std::unique_ptr<tbb::global_control> limit_;
+  int most_threads_ = Threads::available();
+  std::map<int, Team> teams_;
+};
+
+Team& team_of(int threads) {
+  // Never destroyed, so that static destructors may still run programs.
+  static auto* const teams = new Teams;
+  return teams->of_size(std::min(threads, std::max(kMaxThreads, Threads::available())));
+}
+
+void run_job(int threads, int calls, const Threads::Work& work, void (Team::*run)(Job&)) {
+  if (threads == 1 || calls <= 1) {
+    const IeeeFloats floats;
+    for (int index = 0; index < calls; ++index) work(index);
+    return;
+  }
+  Job job(calls, work);
+  (team_of(threads).*run)(job);
+  job.rethrow();
+}
+
+}  // namespace
+
+int Threads::available() {
+  static const int cores = [] {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+    return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  }();
+  return cores;
+}
+
+void Threads::run_workers(int workers, const Work& work) const { run_job(count_, workers, work, &Team::run_workers); }
+
+void Threads::run_tasks(int tasks, const Work& work) const { run_job(count_, tasks, work, &Team::run_tasks); }
+
+}  // namespace weft::runtime
