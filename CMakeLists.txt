@@ -20,6 +20,9 @@ target_compile_options(weft_runtime PRIVATE $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(src/runtime/sort.cpp src/runtime/radix_sort.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
+include(cmake/Llvm.cmake)
+weft_layer(cpu USES support runtime LINKS weft_llvm PRIVATE_LINKS weft_sleef)
+
 if(WEFT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

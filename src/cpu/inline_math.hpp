@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cpu/lanes.hpp"
+
+/// Math functions that are common in inner loops, where a call would spill every vector register.
+namespace weft::cpu {
+
+Lanes emit_exp(Lanes x);
+Lanes emit_log(Lanes x);
+
+}  // namespace weft::cpu
