@@ -11,6 +11,7 @@ find_package(Threads REQUIRED)
 
 weft_layer(support LINKS fmt::fmt-header-only Threads::Threads)
 weft_layer(ir USES support)
+weft_layer(ops USES ir)
 weft_layer(interp USES ir)
 target_compile_options(weft_interp PRIVATE $<$<CONFIG:Release>:-O2>)
 

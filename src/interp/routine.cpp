@@ -21,64 +21,35 @@ bool takes_operands(Kind kind) {
 
 class Preparer {
  public:
-  explicit Preparer(const ir::Module& module)
-      : module_(module), used_(module.nodes.size()), summaries_(module.regions.size()) {}
+  explicit Preparer(const ir::Module& module) : module_(module), free_arrays_(module.regions.size()) {}
 
   Routine prepare(const ir::Function& function) {
     if (function.body == RegionId::None) return {};
     slots_.clear();
     frame_.clear();
-    find_effects(function.body);
-    find_needed(function.body);
+    find_free_arrays(function.body);
     Block body = block(function.body, {}, true);
     return {std::move(body), std::move(frame_)};
   }
 
  private:
-  struct Summary {
-    bool has_effects = false;
-    Ids needed_backwards;
-    IdSet free_arrays;
-  };
-
   Ids values_of(Id id) const { return module_[id].has_results() ? module_[id].results : Ids{id}; }
-  bool is_array(Id id) const { return module_[id].type.is_array(); }
 
-  bool has_effects(const ir::Node& node) const {
-    return node.kind == Kind::Check || node.kind == Kind::Trace || node.kind == Kind::Call ||
-           std::any_of(node.regions.begin(), node.regions.end(),
-                       [&](RegionId inner) { return summaries_[slot(inner)].has_effects; });
-  }
-
-  void find_effects(RegionId region) {
-    for (const Id id : module_[region].nodes) {
-      for (const RegionId inner : module_[id].regions) find_effects(inner);
-      summaries_[slot(region)].has_effects |= has_effects(module_[id]);
+  void insert_arrays(IdSet& arrays, const Ids& values) const {
+    for (const Id value : values) {
+      if (module_[value].type.is_array()) arrays.insert(value);
     }
   }
 
-  void find_needed(RegionId id) {
-    const ir::Region& region = module_[id];
-    Summary& summary = summaries_[slot(id)];
-    const auto use = [&](Id value) {
-      used_[slot(value)] = true;
-      if (is_array(value)) summary.free_arrays.insert(value);
-    };
-    for (const Id result : region.results) use(result);
-    for (auto at = region.nodes.rbegin(); at != region.nodes.rend(); ++at) {
-      const ir::Node& node = module_[*at];
-      const Ids values = values_of(*at);
-      const bool used = std::any_of(values.begin(), values.end(), [&](Id value) { return used_[slot(value)]; });
-      if (!used && !has_effects(node)) continue;
-      summary.needed_backwards.push_back(*at);
-      for (const Id value : values) summary.free_arrays.erase(value);
-      for (const Id operand : node.operands) use(operand);
-      for (const RegionId inner : node.regions) {
-        find_needed(inner);
-        for (const Id array : summaries_[slot(inner)].free_arrays) use(array);
-      }
+  const IdSet& find_free_arrays(RegionId id) {
+    IdSet& arrays = free_arrays_[slot(id)];
+    insert_arrays(arrays, module_[id].results);
+    for (const Id node : module_[id].nodes) {
+      insert_arrays(arrays, module_[node].operands);
+      for (const RegionId inner : module_[node].regions) arrays.merge(IdSet(find_free_arrays(inner)));
     }
-    for (const Id param : region.params) summary.free_arrays.erase(param);
+    std::erase_if(arrays, [&](Id array) { return module_[array].home == id; });
+    return arrays;
   }
 
   template <class Range>
@@ -96,20 +67,14 @@ class Preparer {
   /// meet of an owned array is its last, and takes it out of the set.
   Block block(RegionId id, IdSet owned, bool in_tail_position) {
     const ir::Region& region = module_[id];
-    const Ids& needed = summaries_[slot(id)].needed_backwards;
-    const auto own = [&](const Ids& values) {
-      for (const Id value : values) {
-        if (is_array(value)) owned.insert(value);
-      }
-    };
-    own(region.params);
-    for (const Id node : needed) own(values_of(node));
+    insert_arrays(owned, region.params);
+    for (const Id node : region.nodes) insert_arrays(owned, values_of(node));
 
     Block block{.params = slots_of(region.params), .results = slots_of(region.results)};
     block.finished = slots_of(last_uses(region.results, owned));
-    for (const Id node : needed) {
-      const bool is_tail = in_tail_position && node == needed.front() && values_of(node) == region.results;
-      block.steps.push_back(step(node, owned, is_tail));
+    for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
+      const bool is_tail = in_tail_position && node == region.nodes.rbegin() && values_of(*node) == region.results;
+      block.steps.push_back(step(*node, owned, is_tail));
     }
     std::reverse(block.steps.begin(), block.steps.end());
     block.unused = slots_of(owned);
@@ -122,7 +87,7 @@ class Preparer {
     step.is_tail_call = is_tail && node.kind == Kind::Call;
 
     IdSet finished;
-    for (const RegionId inner : node.regions) finished.merge(last_uses(summaries_[slot(inner)].free_arrays, owned));
+    for (const RegionId inner : node.regions) finished.merge(last_uses(free_arrays_[slot(inner)], owned));
     // A branch runs at most once, so it can take over the arrays that end with it.
     const bool is_if = node.kind == Kind::If;
     for (const RegionId inner : node.regions) {
@@ -143,8 +108,7 @@ class Preparer {
   }
 
   const ir::Module& module_;
-  std::vector<bool> used_;
-  std::vector<Summary> summaries_;
+  std::vector<IdSet> free_arrays_;
   std::unordered_map<Id, std::size_t> slots_;
   std::vector<Value> frame_;
 };

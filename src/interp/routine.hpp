@@ -36,7 +36,7 @@ struct Routine {
   std::vector<Value> frame;  ///< As a call finds it: with the constants filled in.
 };
 
-/// A routine for each function. Leaves out the nodes that nothing uses and that can neither fail nor print.
+/// A routine for each function.
 std::vector<Routine> prepare(const ir::Module& module);
 
 }  // namespace weft::interp

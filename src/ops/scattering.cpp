@@ -1,0 +1,87 @@
+// Operations that send each value to a position of its own choosing.
+
+#include "ops/collectives.hpp"
+#include "ops/combining.hpp"
+
+namespace weft::ops {
+namespace {
+
+/// The positions that the user's indices name, among `size` places.
+class Positions {
+ public:
+  Positions(Builder& builder, std::string_view operation, const Value& indices, const Value& values, Id size)
+      : builder_(builder),
+        indices_(integer_vector_of(builder, fmt::format("the indices of {}", operation), indices)),
+        count_(builder.same_size(builder.size(indices_, 0), length_of(builder, operation, values))),
+        size_(size) {}
+
+  Id count() const { return count_; }
+
+  /// Negative for a value that is to be skipped.
+  Id operator[](Id k) const {
+    const Id index = builder_.index(indices_, {k});
+    const Id position = widened(builder_, index);
+    return builder_.check(is_less(builder_, position, size_), position, "index {} is out of bounds for size {}",
+                          {index, size_});
+  }
+
+ private:
+  Builder& builder_;
+  Id indices_;
+  Id count_;
+  Id size_;
+};
+
+Builder::Body entries(Builder& builder, const Positions& positions, const Value& values, Ids row_sizes) {
+  return [&builder, &positions, &values, row_sizes = std::move(row_sizes)](Id k) {
+    const Id position = positions[k];
+    return joined({position}, leaves(row_at(builder, values, {k}, row_sizes)));
+  };
+}
+
+Value scatter_into(Builder& builder, const Value& destination, const Value& indices, const Value& given, bool unique) {
+  const std::string_view operation = unique ? "scatter_unique" : "scatter";
+  const Id size = length_of(builder, operation, destination);
+  const Value values = conform(builder, fmt::format("the values of {}, like its destination,", operation), given,
+                               type_of(builder, destination));
+  const Positions positions(builder, operation, indices, values, size);
+  const Ids row_sizes = drop(extents(builder, destination), 1);
+  require_rows(builder, operation, values, row_sizes);
+  const Builder::Body body = entries(builder, positions, values, row_sizes);
+  return like(builder, destination, builder.scatter(positions.count(), leaves(destination), body, unique));
+}
+
+}  // namespace
+
+Value scatter(Builder& builder, const Value& destination, const Value& indices, const Value& values) {
+  return scatter_into(builder, destination, indices, values, false);
+}
+
+Value scatter_unique(Builder& builder, const Value& destination, const Value& indices, const Value& values) {
+  return scatter_into(builder, destination, indices, values, true);
+}
+
+Value histogram(Builder& builder, const Binary& function, const Seed& neutral, const Value& bins, const Value& indices,
+                const Value& values) {
+  const Id size = builder.checked_size(widened(builder, integer_of(builder, "the number of bins", bins)));
+  const Positions positions(builder, "histogram", indices, values, size);
+  const Operator op(builder, "histogram", function, neutral, values);
+  const Ids row_sizes = op.checked_row_sizes();
+  const Value empty = repeated(builder, "histogram", {size}, op.neutral());
+  if (op.is_elementwise()) {
+    const Builder::Body body = entries(builder, positions, values, row_sizes);
+    return like(builder, empty, builder.histogram(positions.count(), leaves(empty), body, op.on_scalars()));
+  }
+  return final_state(builder, positions.count(), empty, [&](Id k, const Value& totals) {
+    const Id bin = positions[k];
+    const auto add_row = [&] {
+      const Value total = op(row_at(builder, totals, {bin}, row_sizes), row_at(builder, values, {k}, row_sizes));
+      same_sizes(builder, row_sizes, extents(builder, total));
+      return leaves(replaced(builder, totals, {bin}, total));
+    };
+    const Id is_kept = is_at_most(builder, builder.i64(0), bin);
+    return like(builder, totals, builder.if_else(is_kept, add_row, [&] { return leaves(totals); }));
+  });
+}
+
+}  // namespace weft::ops
