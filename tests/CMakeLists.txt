@@ -9,3 +9,6 @@ function(weft_test folder)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
 endfunction()
+
+weft_test(math weft_cpu)
+weft_test(runtime weft_runtime)

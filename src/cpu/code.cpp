@@ -307,12 +307,12 @@ Value Code::shuffle(Value first, Value second, const std::vector<int>& picks) {
   if (picks.size() == 1) return extract(picks[0] < lanes ? first : second, std::max(picks[0], 0) % lanes);
   if (lanes == 1) return shuffle(insert(splat(first, 2), second != nullptr ? second : first, 1), nullptr, picks);
   Values indices(picks.size());
-  // An undefined pick would give poison, which spreads through any() and all().
   std::transform(picks.begin(), picks.end(), indices.begin(),
                  [&](int pick) { return pick < 0 ? LLVMGetPoison(int_type(32)) : i32(pick); });
   const Value shuffled =
       LLVMBuildShuffleVector(builder_, first, second != nullptr ? second : LLVMGetPoison(type_of(first)),
                              LLVMConstVector(indices.data(), indices.size()), "");
+  // Unless frozen, a lane that is not picked is poison, which would spread through any() and all().
   const bool all_picked = *std::min_element(picks.begin(), picks.end()) >= 0;
   return all_picked ? shuffled : LLVMBuildFreeze(builder_, shuffled, "");
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "support/scalar_op.hpp"
 
@@ -55,6 +56,8 @@ Lanes call_sleef(Code& code, ScalarOp op, const Values& operands) {
 Value call_wider(Code& code, ScalarOp op, Values operands) {
   const Type type = Code::type_of(operands[0]);
   const bool single = Code::bits_of(type) == 32;
+  // pow needs no more digits, and glibc's powl is wrong for an exponent of -2^63.
+  if (op == Pow && !single) return code.call_pure("pow", type, operands);
   const Type long_double =
       code.target().is_x86() ? LLVMX86FP80TypeInContext(code.context()) : LLVMFP128TypeInContext(code.context());
   const Type wider = single ? code.type(ScalarType::F64) : long_double;
@@ -68,10 +71,10 @@ Value call_wider(Code& code, ScalarOp op, Values operands) {
 }
 
 /// The lanes for which SLEEF overflows too early or loses digits.
-std::optional<Lanes> beyond_sleef(Code& code, ScalarOp op, const Values& operands) {
-  const Lanes x(code, operands[0]);
+std::optional<Lanes> beyond_sleef(ScalarOp op, Lanes x, Lanes result) {
   const bool single = x.width() == 32;
   switch (op) {
+    case Pow: return result.call("llvm.fabs").is(LLVMRealOEQ, std::numeric_limits<double>::infinity());
     case Sinh:
     case Cosh: return x.call("llvm.fabs").is(LLVMRealOGT, single ? 88.0 : 709.0);
     case Log1p: return x.is(LLVMRealOGT, single ? 1e37 : 1e306);
@@ -84,7 +87,7 @@ std::optional<Lanes> beyond_sleef(Code& code, ScalarOp op, const Values& operand
 
 Lanes emit_library_math(Code& code, ScalarOp op, const Values& operands) {
   const Lanes usual = call_sleef(code, op, operands);
-  const std::optional<Lanes> beyond = beyond_sleef(code, op, operands);
+  const std::optional<Lanes> beyond = beyond_sleef(op, usual.with(operands[0]), usual);
   if (!beyond) return usual;
   return mend_lanes(usual, *beyond, [&] {
     return lane_by_lane(code, operands, [&](const Values& lane) { return call_wider(code, op, lane); });
