@@ -1,0 +1,2 @@
+add_executable(nbody nbody.cpp)
+target_link_libraries(nbody PRIVATE weft::weft)

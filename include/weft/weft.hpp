@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole C++ API. docs/cpp.md describes it.
+
+#include <weft/arrays.hpp>
+#include <weft/buffer.hpp>
+#include <weft/collectives.hpp>
+#include <weft/control.hpp>
+#include <weft/error.hpp>
+#include <weft/files.hpp>
+#include <weft/jit.hpp>
+#include <weft/math.hpp>
+#include <weft/options.hpp>
+#include <weft/record.hpp>
+#include <weft/value.hpp>

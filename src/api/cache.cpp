@@ -1,0 +1,159 @@
+// Traces a function once for each signature, and runs it. A warm call takes no lock and allocates nothing here.
+
+#include <algorithm>
+#include <mutex>
+
+#include "api/data.hpp"
+#include "api/inputs.hpp"
+#include "api/position.hpp"
+#include "api/trace.hpp"
+#include "api/types.hpp"
+#include "compile/program.hpp"
+
+namespace weft::detail {
+namespace {
+
+using runtime::Datum;
+
+/// The arguments and results of one call, on the stack unless there are many.
+class CallData {
+ public:
+  explicit CallData(std::size_t count) : count_(count) {
+    if (count <= kOnStack) {
+      std::uninitialized_default_construct_n(on_stack_, count);
+    } else {
+      on_heap_.resize(count);
+    }
+  }
+  CallData(const CallData&) = delete;
+  CallData& operator=(const CallData&) = delete;
+  ~CallData() {
+    if (on_heap_.empty()) std::destroy_n(on_stack_, count_);
+  }
+
+  std::span<Datum> all() { return {on_heap_.empty() ? on_stack_ : on_heap_.data(), count_}; }
+
+ private:
+  static constexpr std::size_t kOnStack = 24;
+
+  std::size_t count_;
+  std::vector<Datum> on_heap_;
+  union {
+    Datum on_stack_[kOnStack];
+  };
+};
+
+}  // namespace
+
+class Specialisation {
+ public:
+  Specialisation(const Type& parameters, const Callback& function, const Options& options, SitePtr site)
+      : parameters_(parameters),
+        program_(trace(function, std::move(site)),
+                 {.device = options.device, .threads = options.threads, .math = options.math}) {}
+
+  bool has_signature(const Type& parameters) const { return &parameters_ == &parameters; }
+  const compile::Program& program() const { return program_; }
+
+  void run(Slot* arguments, Slot* results) const {
+    const std::size_t given = inputs_.parameter_count();
+    CallData data(given + constants_.size() + result_count_);
+    const std::span<Datum> inputs = data.all().first(given + constants_.size());
+    const std::span<Datum> outputs = data.all().last(result_count_);
+    inputs_.bind(arguments, inputs.data());
+    std::copy(constants_.begin(), constants_.end(), inputs.data() + given);
+    program_.run(inputs, outputs);
+    for (Datum& output : outputs) api::give(output, *results++);
+  }
+
+ private:
+  ir::Module trace(const Callback& function, SitePtr site) {
+    api::Trace trace(std::move(site));
+    ir::Builder& builder = trace.builder();
+    ops::Values arguments;
+    for (const Type& type : api::parts_of(parameters_)) arguments.push_back(inputs_.declare(builder, type));
+    // The caller reads the results by their static type, so nothing else may get through.
+    const ir::Ids results = ops::leaves(
+        ops::conform(builder, "the result", trace.call(function, arguments), api::value_type(*function.result)));
+    result_count_ = results.size();
+    constants_ = std::move(trace.constants());
+    return builder.finish(results);
+  }
+
+  const Type& parameters_;
+  api::Inputs inputs_;
+  std::vector<Datum> constants_;
+  std::size_t result_count_ = 0;
+  compile::Program program_;  ///< Last, since tracing fills in the others.
+};
+
+class Cache::State {
+ public:
+  State(Options options, SitePtr site) : options_(std::move(options)), site_(std::move(site)) {}
+
+  const Specialisation& find(const Type& parameters, const Callback& function) {
+    const Specialisation* known = look_up(parameters);
+    return known != nullptr ? *known : add(parameters, function);
+  }
+
+  Statistics statistics() const {
+    Statistics total;
+    for (const Link* link = newest_.load(std::memory_order_acquire); link != nullptr; link = link->older) {
+      const compile::Statistics part = link->specialisation->program().statistics();
+      ++total.traces;
+      total.kernels_compiled += part.kernels_compiled;
+      total.launches += part.launches;
+      total.compile_seconds += part.compile_seconds;
+    }
+    return total;
+  }
+
+ private:
+  struct Link {
+    std::unique_ptr<const Specialisation> specialisation;
+    const Link* older = nullptr;
+  };
+
+  const Specialisation* look_up(const Type& parameters) const {
+    for (const Link* link = newest_.load(std::memory_order_acquire); link != nullptr; link = link->older) {
+      if (link->specialisation->has_signature(parameters)) return link->specialisation.get();
+    }
+    return nullptr;
+  }
+
+  [[gnu::noinline]] const Specialisation& add(const Type& parameters, const Callback& function) {
+    const std::lock_guard lock(tracing_);
+    if (const Specialisation* known = look_up(parameters)) return *known;
+    auto specialisation = std::make_unique<const Specialisation>(parameters, function, options_, site_);
+    links_.push_back({std::move(specialisation), newest_.load(std::memory_order_relaxed)});
+    newest_.store(&links_.back(), std::memory_order_release);
+    return *links_.back().specialisation;
+  }
+
+  const Options options_;
+  const SitePtr site_;
+  std::recursive_mutex tracing_;  ///< A trace may call its own function on host data of another signature.
+  std::deque<Link> links_;
+  std::atomic<const Link*> newest_ = nullptr;
+};
+
+Cache::Cache(const Options& options, Position position)
+    : state_(std::make_shared<State>(options, api::site_of(position))) {}
+
+const Specialisation& Cache::find(const Type& parameters, const Callback& function) const {
+  return state_->find(parameters, function);
+}
+
+Statistics Cache::statistics() const { return state_->statistics(); }
+
+void run(const Specialisation& specialisation, Slot* arguments, Slot* results) {
+  specialisation.run(arguments, results);
+}
+
+std::string listing(const Specialisation& specialisation, Listing stage) {
+  using Stage = compile::Listing;
+  constexpr std::array kStages = {Stage::Ir, Stage::Plan, Stage::Loops, Stage::Llvm, Stage::Asm};  // As in Listing.
+  return specialisation.program().listing(kStages.at(static_cast<std::size_t>(stage)));
+}
+
+}  // namespace weft::detail
