@@ -24,6 +24,8 @@ set_source_files_properties(src/runtime/sort.cpp src/runtime/radix_sort.cpp
 include(cmake/Llvm.cmake)
 weft_layer(cpu USES support runtime LINKS weft_llvm PRIVATE_LINKS weft_sleef)
 
+weft_layer(io USES runtime)
+
 if(WEFT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -12,3 +12,4 @@ endfunction()
 
 weft_test(math weft_cpu)
 weft_test(runtime weft_runtime)
+weft_test(io weft_io)

@@ -54,6 +54,20 @@ auto logical(Position position, const A& a, const B& b) {
     return a.assign(detail::binary<ScalarOp::op>(a.position, a.value, b)); \
   }
 
+// One operand must match exactly, or the built-in operator would fit as well, through `operator bool`.
+#define WEFT_DETAIL_LOGICAL(symbol, op)                           \
+  friend auto operator symbol(const Self& a, Located<Self> b) {   \
+    return detail::logical<ScalarOp::op>(b.position, a, b.value); \
+  }                                                               \
+  template <YieldsTo<Self> Other>                                 \
+  friend auto operator symbol(const Self& a, const Other& b) {    \
+    return detail::logical<ScalarOp::op>({}, a, b);               \
+  }                                                               \
+  template <YieldsTo<Self> Other>                                 \
+  friend auto operator symbol(const Other& a, const Self& b) {    \
+    return detail::logical<ScalarOp::op>({}, a, b);               \
+  }
+
 /// The operators of Val and Array.
 template <class Self>
 class Operators {
@@ -87,15 +101,15 @@ class Operators {
   WEFT_DETAIL_BINARY(<=, binary, Le)
   WEFT_DETAIL_BINARY(>, swapped, Lt)
   WEFT_DETAIL_BINARY(>=, swapped, Le)
-  WEFT_DETAIL_BINARY(&&, logical, And)
-  WEFT_DETAIL_BINARY(||, logical, Or)
+  WEFT_DETAIL_LOGICAL(&&, And)
+  WEFT_DETAIL_LOGICAL(||, Or)
 
   friend auto operator+(Located<Self> a) {
     return emit<Lifted<OpRule<ScalarOp::Add>, Self>>({Operation::Convert, a.position}, a.value);
   }
   friend auto operator-(Located<Self> a) { return detail::unary<ScalarOp::Neg>(a.position, a.value); }
   friend auto operator~(Located<Self> a) { return detail::unary<ScalarOp::Not>(a.position, a.value); }
-  friend auto operator!(Located<Self> a) { return detail::logical<ScalarOp::Xor>(a.position, a.value, true); }
+  friend auto operator!(const Self& a) { return detail::logical<ScalarOp::Xor>({}, a, true); }
 
  public:
   explicit operator bool() const {
@@ -108,6 +122,7 @@ class Operators {
 
 #undef WEFT_DETAIL_ARITHMETIC
 #undef WEFT_DETAIL_BINARY
+#undef WEFT_DETAIL_LOGICAL
 
 }  // namespace weft::detail
 

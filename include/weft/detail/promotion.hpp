@@ -61,11 +61,11 @@ struct CastRule {
 struct AssignRule {
   static constexpr bool kKeepsRecords = true;
   template <class A, class B>
-  static constexpr A result() {
+  static constexpr auto result() {
     static_assert(
         std::is_floating_point_v<A> || !std::is_floating_point_v<B>,
         "A float would be truncated to an integer here. Start from a float, such as 0.0f, or use weft::cast.");
-    return {};
+    return A{};
   }
 };
 
