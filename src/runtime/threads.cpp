@@ -68,40 +68,15 @@ class Job {
   std::exception_ptr error_;
 };
 
+enum class WhileWaiting : std::uint8_t { Idle, Help };
+
 /// The threads behind one thread count.
 class Team {
  public:
   explicit Team(int threads) : threads_(threads), arena_(threads) {}
 
-  void run_workers(Job& job) {
-    share(job, [] {});
-  }
-
-  /// TBB judges its room for stealing by the stack pointer, so it never steals on a deep stack. Hence open_jobs_.
-  void run_tasks(Job& job) {
-    {
-      const std::lock_guard lock(mutex_);
-      open_jobs_.push_back(&job);
-    }
-    const auto close = [this](Job* finished) {
-      const std::lock_guard lock(mutex_);
-      std::erase(open_jobs_, finished);
-    };
-    const std::unique_ptr<Job, decltype(close)> opened(&job, close);
-    share(job, [&] {
-      for (Backoff backoff; !job.is_finished();) {
-        if (help()) {
-          backoff = {};
-        } else {
-          backoff.wait();
-        }
-      }
-    });
-  }
-
- private:
-  template <class Wait>
-  void share(Job& job, const Wait& wait) {
+  void run(Job& job, WhileWaiting waiting) {
+    const Opening opening(*this, job);
     arena_.execute([&] {
       // Isolation keeps this thread from starting unrelated work, and the context from being cancelled with the host's.
       tbb::this_task_arena::isolate([&] {
@@ -109,13 +84,44 @@ class Team {
         tbb::task_group group(context);
         for (int k = 1; k < std::min(job.calls(), threads_); ++k) group.run([&job] { job.run_unclaimed(); });
         job.run_unclaimed();
-        wait();
+        wait_for(job, waiting);
         group.wait();
       });
     });
   }
 
-  /// Runs one task of the oldest job that has any left, which is likely to be the longest.
+ private:
+  /// Lists a job for waiting threads to help with. TBB cannot do that for us: it judges its room for stealing by the
+  /// stack pointer, and so never steals on a deep stack.
+  class Opening {
+   public:
+    Opening(Team& team, Job& job) : team_(team), job_(job) {
+      const std::lock_guard lock(team_.mutex_);
+      team_.open_jobs_.push_back(&job_);
+    }
+    Opening(const Opening&) = delete;
+    Opening& operator=(const Opening&) = delete;
+    ~Opening() {
+      const std::lock_guard lock(team_.mutex_);
+      std::erase(team_.open_jobs_, &job_);
+    }
+
+   private:
+    Team& team_;
+    Job& job_;
+  };
+
+  void wait_for(const Job& job, WhileWaiting waiting) {
+    for (Backoff backoff; !job.is_finished();) {
+      if (waiting == WhileWaiting::Help && help()) {
+        backoff = {};
+      } else {
+        backoff.wait();
+      }
+    }
+  }
+
+  /// Makes one call of the oldest job that has any left, which is likely to be the longest.
   bool help() {
     static thread_local int depth = 0;
     if (depth == kMaxHelpingDepth) return false;
@@ -165,14 +171,14 @@ Team& team_of(int threads) {
   return teams->of_size(std::min(threads, std::max(kMaxThreads, Threads::available())));
 }
 
-void run_job(int threads, int calls, const Threads::Work& work, void (Team::*run)(Job&)) {
+void run_job(int threads, int calls, const Threads::Work& work, WhileWaiting waiting) {
   if (threads == 1 || calls <= 1) {
     const IeeeFloats floats;
     for (int index = 0; index < calls; ++index) work(index);
     return;
   }
   Job job(calls, work);
-  (team_of(threads).*run)(job);
+  team_of(threads).run(job, waiting);
   job.rethrow();
 }
 
@@ -187,8 +193,8 @@ int Threads::available() {
   return cores;
 }
 
-void Threads::run_workers(int workers, const Work& work) const { run_job(count_, workers, work, &Team::run_workers); }
+void Threads::run_workers(int workers, const Work& work) const { run_job(count_, workers, work, WhileWaiting::Idle); }
 
-void Threads::run_tasks(int tasks, const Work& work) const { run_job(count_, tasks, work, &Team::run_tasks); }
+void Threads::run_tasks(int tasks, const Work& work) const { run_job(count_, tasks, work, WhileWaiting::Help); }
 
 }  // namespace weft::runtime

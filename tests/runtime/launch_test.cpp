@@ -76,17 +76,28 @@ TEST(Threads, TasksAndWorkersNest) {
   for (const int count : {1, 2, 7}) EXPECT_EQ(count_leaves(Threads(count), 10), 3 << 10);
 }
 
+TEST(Threads, ManyCallersShareOneTeam) {
+  std::vector<std::jthread> callers;
+  for (int k = 0; k < 6; ++k) {
+    callers.emplace_back([] {
+      for (int round = 0; round < 20; ++round) EXPECT_EQ(count_leaves(Threads(2), 5), 3 << 5);
+    });
+  }
+}
+
 TEST(Threads, AWaitingThreadHelpsFromADeepStack) {
   const Threads threads(2);
   const std::thread::id caller = std::this_thread::get_id();
-  Meeting outer(2);
-  Meeting inner(2);
-  on_deep_stack([&] {
-    threads.run_tasks(2, [&](int) {
-      ASSERT_TRUE(outer.attend());
-      if (std::this_thread::get_id() != caller) threads.run_tasks(2, [&](int) { EXPECT_TRUE(inner.attend()); });
+  for (const auto run_inner : {&Threads::run_tasks, &Threads::run_workers}) {
+    Meeting outer(2);
+    Meeting inner(2);
+    on_deep_stack([&] {
+      threads.run_tasks(2, [&](int) {
+        ASSERT_TRUE(outer.attend());
+        if (std::this_thread::get_id() != caller) (threads.*run_inner)(2, [&](int) { EXPECT_TRUE(inner.attend()); });
+      });
     });
-  });
+  }
 }
 
 TEST(Threads, ExceptionsReachTheCaller) {
