@@ -25,6 +25,17 @@ include(cmake/Llvm.cmake)
 weft_layer(cpu USES support runtime LINKS weft_llvm PRIVATE_LINKS weft_sleef)
 
 weft_layer(io USES runtime)
+weft_layer(text USES ops runtime)
+
+if(TARGET weft_compile)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  weft_layer(cli USES text compile io PRIVATE_LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_compile_definitions(weft_cli PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+  add_executable(weft_command src/cli/main/main.cpp)
+  target_link_libraries(weft_command PRIVATE weft_cli)
+  set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
+endif()
 
 if(WEFT_BUILD_TESTS)
   enable_testing()

@@ -11,10 +11,18 @@ namespace weft::text {
 
 struct Def;
 
+/// Thrown for a name that is no entry point, as opposed to one that has a mistake in it.
+class NoSuchEntry : public Error {
+ public:
+  using Error::Error;
+};
+
 struct Parameter {
   std::string name;  ///< Empty for "_" and for a tuple pattern.
   ops::ValueType type;
   SitePtr site;
+  /// For each leaf of the type, its sizes as they are declared: a name, digits, or "_".
+  std::vector<std::vector<std::string>> sizes;
 };
 
 /// A definition whose parameters all have types.
@@ -40,11 +48,14 @@ class Script {
   static Script parse(std::string name, std::string text);
 
   /// The file's own come first, in order, then the imported ones that they do not hide.
+  /// Those whose names do not resolve are left out.
   const std::vector<Entry>& entries() const;
   /// If there is none of this name, the error says why, or gives the nearest name.
   const Entry& entry(std::string_view name) const;
 
   Staged stage(const Entry& entry) const;
+  /// Stages a call into another program. The builder's site, if it has one, is the outermost caller in errors.
+  ops::Value call(ir::Builder& builder, const Entry& entry, const ops::Values& arguments) const;
   /// The message of each different mistake in the definitions and entry points. Runs nothing.
   std::vector<std::string> check() const;
 

@@ -1,0 +1,183 @@
+#include "cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "cli/arguments.hpp"
+#include "cli/cases.hpp"
+#include "cli/printing.hpp"
+#include "io/npy.hpp"
+
+namespace weft::cli {
+namespace {
+
+using Data = std::vector<runtime::Datum>;
+using Json = nlohmann::json;
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// The entry point that a request names, compiled.
+class Job {
+ public:
+  explicit Job(const Request& request) : Job(request, text::Script::load(request.operands[0])) {}
+
+  Data read_inputs(const Request& request) const {
+    return read_arguments(entry, std::span(request.operands).subspan(1));
+  }
+  Data empty_results() const { return Data(ops::leaf_types(staged.result).size()); }
+
+  const text::Script script;
+  const text::Entry& entry;
+  text::Staged staged;
+  const compile::Program program;
+
+ private:
+  Job(const Request& request, text::Script loaded)
+      : script(std::move(loaded)),
+        entry(script.entry(request.entry)),
+        staged(script.stage(entry)),
+        program(std::move(staged.module), request.options) {}
+};
+
+void print_json(const Json& json, const Console& console) {
+  console.out(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+std::string duration_text(double seconds) {
+  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
+  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} us", seconds * 1e6);
+}
+
+void run(const Request& request, const Console& console) {
+  const Job job(request);
+  const ops::ValueType& type = job.staged.result;
+  if (request.output && !type.is_leaf()) {
+    fail_at(job.entry.site,
+            fmt::format("a .npy file holds one array of scalars, but the result is {}", to_string(type)));
+  }
+  Data results = job.empty_results();
+  job.program.run(job.read_inputs(request), results);
+  if (request.output) return io::write_npy(*request.output, results[0]);
+  print_value(type, results,
+              request.json          ? Notation::Json
+              : console.is_terminal ? Notation::Reader
+                                    : Notation::Language,
+              console.out);
+}
+
+void bench(const Request& request, const Console& console) {
+  const Stopwatch preparation;
+  const Job job(request);
+  const double staging_seconds = preparation.seconds() - job.program.statistics().compile_seconds;
+  const Data inputs = job.read_inputs(request);
+  const auto timed_run = [&] {
+    Data results = job.empty_results();
+    const Stopwatch watch;
+    job.program.run(inputs, results);
+    return watch.seconds();
+  };
+  timed_run();
+  std::vector<double> times(request.runs);
+  std::ranges::generate(times, timed_run);
+  std::ranges::sort(times);
+  const double median = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+  const double compile_seconds = staging_seconds + job.program.statistics().compile_seconds;
+  if (request.json) {
+    return print_json(
+        {{"median_s", median}, {"min_s", times.front()}, {"compile_s", compile_seconds}, {"runs", request.runs}},
+        console);
+  }
+  console.out(fmt::format("median   {}\nminimum  {}\ncompile  {}\nruns     {}\n", duration_text(median),
+                          duration_text(times.front()), duration_text(compile_seconds), request.runs));
+}
+
+void emit(const Request& request, const Console& console) {
+  using compile::Listing;
+  static const std::map<std::string, Listing> kListings = {{"ir", Listing::Ir},
+                                                           {"plan", Listing::Plan},
+                                                           {"loops", Listing::Loops},
+                                                           {"llvm", Listing::Llvm},
+                                                           {"asm", Listing::Asm}};
+  const auto listing = kListings.find(request.target);
+  if (listing == kListings.end()) fail_at({}, fmt::format("this version of Weft has no {} back end", request.target));
+  const std::string text = Job(request).program.listing(listing->second);
+  if (request.json) return print_json({{"target", request.target}, {"text", text}}, console);
+  console.out(text);
+}
+
+ExitStatus check(const Request& request, const Console& console) {
+  std::vector<std::string> messages;
+  for (const std::string& path : request.operands) {
+    try {
+      for (std::string& message : text::Script::load(path).check()) messages.push_back(std::move(message));
+    } catch (const Error& error) {
+      messages.emplace_back(error.what());
+    }
+  }
+  for (const std::string& message : messages) console.err(message + '\n');
+  if (request.json) print_json({{"errors", messages}}, console);
+  return messages.empty() ? kSuccess : kFailure;
+}
+
+ExitStatus test(const Request& request, const Console& console) {
+  const Tally tally = run_cases(request.operands, request.options, request.json ? console.err : console.out);
+  if (request.json) {
+    print_json({{"passed", tally.passed}, {"failed", tally.failed}}, console);
+  } else {
+    console.out(fmt::format("{} passed, {} failed\n", tally.passed, tally.failed));
+  }
+  if (tally.passed + tally.failed == 0) fail_at({}, "found no '# case' or '# reject' comments");
+  return tally.failed == 0 ? kSuccess : kFailure;
+}
+
+void devices(const Request& request, const Console& console) {
+  Json list = Json::array();
+  for (const compile::DeviceInfo& device : compile::list_devices()) {
+    list.push_back({{"name", device.name}, {"description", device.description}});
+    if (!request.json) console.out(fmt::format("{:<8} {}\n", device.name, device.description));
+  }
+  if (request.json) print_json(list, console);
+}
+
+ExitStatus dispatch(const Request& request, const Console& console) {
+  if (request.command == "check") return check(request, console);
+  if (request.command == "test") return test(request, console);
+  if (request.command == "run") run(request, console);
+  if (request.command == "bench") bench(request, console);
+  if (request.command == "emit") emit(request, console);
+  if (request.command == "devices") devices(request, console);
+  if (!request.answer.empty()) console.out(request.answer);
+  return kSuccess;
+}
+
+}  // namespace
+
+ExitStatus execute(const std::vector<std::string>& words, const Console& console, const compile::Options& defaults) {
+  const auto report = [&](std::string_view message, ExitStatus status) {
+    console.err(fmt::format("{}\n", message));
+    return status;
+  };
+  try {
+    return dispatch(parse_request(words, defaults), console);
+  } catch (const UsageError& error) {
+    return report(error.what(), kWrongUsage);
+  } catch (const text::NoSuchEntry& error) {
+    return report(error.what(), kWrongUsage);
+  } catch (const std::bad_alloc&) {
+    return report("error: out of memory", kFailure);
+  } catch (const std::exception& error) {
+    return report(error.what(), kFailure);
+  }
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,167 @@
+#include "cli/request.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+#include "text/wording.hpp"
+
+namespace weft::cli {
+namespace {
+
+constexpr std::string_view kHelp = R"(Runs programs in Weft, a data-parallel array language.
+
+Usage:
+  weft run FILE [ARG...]     Run an entry point and print its result
+  weft check FILE...         Report the errors in every entry point, and run nothing
+  weft test FILE...          Check the "# case" and "# reject" comments of files or folders
+  weft bench FILE [ARG...]   Time warm runs on loaded inputs
+  weft emit FILE             Print what an entry point compiles to
+  weft devices               List the devices
+
+An ARG is a .npy file, or a value as in the language: 3, -2.5, nan, [[1,2],[3,4]], (1,true), {x=1,y=2}.
+NAME=ARG gives it by name. It is read as the parameter's type.
+
+Options, in any position:
+  --entry NAME       The definition to use (default: main)
+  --device DEVICE    auto, cpu or interp (default: $WEFT_DEVICE, or auto)
+  --threads N        How many threads to use (default: $WEFT_THREADS, or every core)
+  --math MODE        strict, default or fast
+  --json             Print JSON
+  -o, --output FILE  run: write the result to this .npy file instead
+  --runs N           bench: how many runs to time (default: 10)
+  --target TARGET    emit: ir, plan, loops, llvm or asm (default: ir)
+  -h, --help         Print this help
+  --version          Print the version
+
+Examples:
+  weft run examples/kernels.weft --entry saxpy 2 [1,2,3] [10,20,30]
+  weft run examples/kernels.weft --entry mandelbrot n=512 -o picture.npy
+  weft bench examples/kernels.weft --entry mandelbrot 512 --runs 5 --math fast
+  weft emit examples/kernels.weft --entry inner --target asm
+  weft test tests/conformance --device interp
+
+Exit status: 0 for success, 1 for an error in the program or its data, 2 for a wrong command line.
+)";
+
+using Names = std::vector<std::string_view>;
+
+void require_one_of(std::string_view what, std::string_view value, const Names& choices) {
+  if (std::ranges::count(choices, value) > 0) return;
+  fail_usage(fmt::format("unknown {} '{}' (there are {}){}", what, value, fmt::join(choices, ", "),
+                         text::suggestion(value, choices)));
+}
+
+void require_device(std::string_view device) {
+  const std::size_t colon = device.find(':');
+  const std::string_view kind = device.substr(0, colon);
+  const bool is_numbered = (kind == "opencl" || kind == "cuda") && colon < device.size() - 1 &&
+                           device.find_first_not_of("0123456789", colon + 1) == std::string_view::npos;
+  if (!is_numbered) require_one_of("device", device, {"auto", "cpu", "interp", "opencl", "cuda"});
+}
+
+/// Negative numbers, -inf among them, are not options.
+bool is_option(std::string_view word) { return word.starts_with("--") || word.starts_with("-o") || word == "-h"; }
+
+/// Returns the options and leaves the other words in `operands`. CLI11 would split "[1,2,3]" and reject "-inf".
+std::vector<std::string> take_options(const CLI::App& app, const std::vector<std::string>& words,
+                                      std::vector<std::string>& operands) {
+  std::vector<std::string> options;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--") {
+      operands.insert(operands.end(), word + 1, words.end());
+      break;
+    }
+    if (!is_option(*word)) {
+      operands.push_back(*word);
+      continue;
+    }
+    const std::string name = word->substr(0, word->starts_with("--") ? word->find('=') : 2);
+    const CLI::Option* option = app.get_option_no_throw(name);
+    if (option == nullptr) {
+      std::vector<std::string> known;
+      for (const CLI::Option* each : app.get_options()) known.push_back(each->get_name());
+      fail_usage(fmt::format("unknown option '{}'{}", name, text::suggestion(name, {known.begin(), known.end()})));
+    }
+    options.push_back(*word);
+    if (option->get_items_expected_max() == 0 || name != *word) continue;
+    if (++word == words.end() || is_option(*word)) fail_usage(fmt::format("{} needs a value", name));
+    options.push_back(*word);
+  }
+  return options;
+}
+
+void check_operands(const Request& request) {
+  const std::string& command = request.command;
+  const std::size_t most = command == "devices" ? 0 : command == "emit" ? 1 : request.operands.size();
+  if (request.operands.size() > most)
+    fail_usage(fmt::format("'weft {}' has no use for '{}'", command, request.operands[most]));
+  if (request.operands.empty() && command != "devices")
+    fail_usage(fmt::format("'weft {}' needs a .weft file", command));
+}
+
+}  // namespace
+
+void fail_usage(std::string_view message) { throw UsageError(fmt::format("error: {}", message)); }
+
+Request parse_request(const std::vector<std::string>& words, const compile::Options& defaults) {
+  constexpr int kMostThreads = 4096;
+  constexpr int kMostRuns = 100'000'000;
+  Request request{.options = defaults};
+  std::string math;
+  std::string output;
+  CLI::App app;
+  app.set_help_flag();
+  app.option_defaults()->take_last();
+  app.add_option("--entry", request.entry);
+  app.add_option("--device", request.options.device);
+  app.add_option("--threads", request.options.threads)->check(CLI::Range(1, kMostThreads));
+  app.add_option("--math", math);
+  app.add_option("-o,--output", output);
+  app.add_option("--runs", request.runs)->check(CLI::Range(1, kMostRuns));
+  app.add_option("--target", request.target);
+  app.add_flag("--json", request.json);
+  app.add_flag("-h,--help");
+  app.add_flag("--version");
+  try {
+    std::vector<std::string> options = take_options(app, words, request.operands);
+    std::ranges::reverse(options);
+    app.parse(options);
+  } catch (const CLI::ParseError& error) {
+    fail_usage(error.what());
+  }
+
+  const auto given = [&](const char* option) { return app.count(option) > 0; };
+  if (given("--help") || (!request.operands.empty() && request.operands[0] == "help"))
+    return {.answer = std::string(kHelp)};
+  if (given("--version")) return {.answer = "weft " WEFT_VERSION "\n"};
+  if (request.operands.empty()) throw UsageError(std::string(kHelp.substr(0, kHelp.size() - 1)));
+  request.command = request.operands.front();
+  request.operands.erase(request.operands.begin());
+  if (request.command.ends_with(".weft"))
+    fail_usage(fmt::format("a command comes first: weft run {}", request.command));
+  require_one_of("command", request.command, {"run", "check", "test", "bench", "emit", "devices"});
+  check_operands(request);
+
+  constexpr std::pair<const char*, const char*> kOwners[] = {{"-o", "run"}, {"--runs", "bench"}, {"--target", "emit"}};
+  for (const auto& [option, owner] : kOwners) {
+    if (given(option) && request.command != owner) fail_usage(fmt::format("{} is for 'weft {}' only", option, owner));
+  }
+  if (given("--device")) require_device(request.options.device);
+  require_one_of("target", request.target, {"ir", "plan", "loops", "llvm", "asm", "cuda", "opencl"});
+  if (given("--math")) {
+    require_one_of("math mode", math, {"strict", "default", "fast"});
+    request.options.math = math == "strict" ? Math::Strict : math == "fast" ? Math::Fast : Math::Default;
+  }
+  if (given("-o")) {
+    if (!output.ends_with(".npy"))
+      fail_usage(fmt::format("-o writes .npy files, and '{}' is not named like one", output));
+    request.output = output;
+  }
+  return request;
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "compile/program.hpp"
+
+namespace weft::cli {
+
+/// A wrong command line, as opposed to a mistake in the program or its data. The message is whole.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] void fail_usage(std::string_view message);
+
+/// What a command line asks for.
+struct Request {
+  std::string command;
+  std::vector<std::string> operands;  ///< The words after the command that are not options.
+  std::string entry = "main";
+  compile::Options options;
+  bool json = false;
+  std::optional<std::string> output;
+  int runs = 10;
+  std::string target = "ir";
+  std::string answer;  ///< If not empty, all that is asked for: the help or the version.
+};
+
+/// `words` leaves out the program's name. Options that they do not give stay as in `defaults`. Throws UsageError.
+Request parse_request(const std::vector<std::string>& words, const compile::Options& defaults);
+
+}  // namespace weft::cli

@@ -1,0 +1,206 @@
+#include "text/evaluator.hpp"
+
+#include <algorithm>
+
+#include "ops/ops.hpp"
+#include "support/deep_stack.hpp"
+#include "text/access.hpp"
+#include "text/branch.hpp"
+#include "text/library.hpp"
+#include "text/literals.hpp"
+#include "text/loop_state.hpp"
+#include "text/operators.hpp"
+
+namespace weft::text {
+namespace {
+
+using Kind = Expr::Kind;
+using ScopeKind = Stage::Scope::Kind;
+
+// Staging takes a few steps for each expression, unless functions of functions multiply without bound.
+constexpr std::size_t kBaseStepLimit = 3'000'000;
+constexpr std::size_t kStepsPerExpression = 100;
+
+}  // namespace
+
+Evaluator::Evaluator(Stage& stage, std::size_t program_size)
+    : stage_(stage),
+      entry_region_(stage.builder.current_region()),
+      step_limit_(kBaseStepLimit + kStepsPerExpression * program_size) {}
+
+void Evaluator::count_step() {
+  if (deep_stack_is_full()) stage_.fail("the program is nested too deeply");
+  if (++steps_ > step_limit_) stage_.fail("the program is too large once its functions are expanded");
+}
+
+TermPtr Evaluator::evaluate(const Expr& expr, Frame& frame) {
+  count_step();
+  Terms& terms = stage_.terms;
+  const std::vector<Expr*>& children = expr.children;
+  switch (expr.kind) {
+    case Kind::Number: return terms.number(std::string(expr.text));
+    case Kind::String: return terms.make({.kind = Term::Kind::String, .text = unquote(expr.text)});
+    case Kind::Boolean: return terms.scalar(stage_.builder.boolean(expr.text == "true"));
+    case Kind::Local: return frame[expr.slot];
+    case Kind::Global: frame.move_to(expr.position); return definition(*expr.def, frame.code().owner);
+    case Kind::Library: return library_term(terms, expr.text);
+    case Kind::Lambda: return lambda(expr, frame);
+    case Kind::Operator: return operation(expr, frame);
+    case Kind::Index: return index(expr, frame);
+    case Kind::Comprehension: return comprehension(expr, frame, 0);
+    case Kind::For:
+    case Kind::While: return loop(expr, frame);
+    case Kind::Let: bind_lets(expr, frame); return evaluate(*children.back(), frame);
+    case Kind::If: {
+      const TermPtr condition = evaluate(*children[0], frame);
+      frame.move_to(expr.position);
+      return branch(
+          stage_, condition, [&] { return evaluate(*children[1], frame); },
+          [&] { return evaluate(*children[2], frame); });
+    }
+    default: return compound(expr, frame);
+  }
+}
+
+TermList Evaluator::evaluate_all(std::span<Expr* const> exprs, Frame& frame) {
+  TermList values;
+  for (const Expr* expr : exprs) values.push_back(evaluate(*expr, frame));
+  return values;
+}
+
+TermPtr Evaluator::evaluate_result(const Expr& expr, Frame& frame) {
+  count_step();
+  const std::vector<Expr*>& children = expr.children;
+  if (expr.kind == Kind::Let) {
+    bind_lets(expr, frame);
+    return evaluate_result(*children.back(), frame);
+  }
+  if (expr.kind == Kind::If) {
+    const TermPtr condition = evaluate(*children[0], frame);
+    frame.move_to(expr.position);
+    return branch(
+        stage_, condition, [&] { return evaluate_result(*children[1], frame); },
+        [&] { return evaluate_result(*children[2], frame); });
+  }
+  const TermList values = expr.kind == Kind::Call ? evaluate_all(children, frame) : TermList{evaluate(expr, frame)};
+  frame.move_to(expr.position);
+  if (expr.kind != Kind::Call) return frame.as_result(values[0]);
+  return tail_call(values[0], {values.begin() + 1, values.end()}, frame);
+}
+
+void Evaluator::bind_lets(const Expr& expr, Frame& frame) {
+  for (std::size_t i = 0; i < expr.binders.size(); ++i) {
+    const TermPtr value = evaluate(*expr.children[i], frame);
+    frame.move_to(expr.binders[i].pattern->position);
+    frame.bind({&expr.binders[i], 1}, {value});
+  }
+}
+
+TermPtr Evaluator::lambda(const Expr& expr, const Frame& frame) {
+  TermKey closure{.kind = Term::Kind::Closure, .code = expr.code};
+  for (const Code::Capture& capture : expr.code->captures) closure.parts.push_back(frame[capture.outer_slot]);
+  return stage_.terms.make(std::move(closure));
+}
+
+TermPtr Evaluator::operation(const Expr& expr, Frame& frame) {
+  TermList operands = {evaluate(*expr.children[0], frame)};
+  if ((expr.text == "&&" || expr.text == "||") && operands[0]->is_scalar(ScalarType::Bool)) {
+    frame.move_to(expr.position);
+    const auto right = [&] { return evaluate(*expr.children[1], frame); };
+    if (const TermPtr result = short_circuit(stage_, expr.text == "&&", operands[0], right)) return result;
+  }
+  if (expr.children.size() > 1) operands.push_back(evaluate(*expr.children[1], frame));
+  frame.move_to(expr.position);
+  return elementwise(stage_, operator_named(expr.text, operands.size()), operands);
+}
+
+/// An expression that needs the values of all its children first.
+TermPtr Evaluator::compound(const Expr& expr, Frame& frame) {
+  TermList values = evaluate_all(expr.children, frame);
+  frame.move_to(expr.position);
+  switch (expr.kind) {
+    case Kind::Call: return apply(values[0], {values.begin() + 1, values.end()});
+    case Kind::Select: return select(stage_, values[0], expr.text);
+    case Kind::Tuple: return stage_.terms.tuple(std::move(values));
+    case Kind::Record: return stage_.terms.make({Term::Kind::Record, std::move(values), expr.fields});
+    case Kind::List: return list_of(stage_, std::move(values));
+    case Kind::With:
+      for (std::size_t i = 0; i < expr.fields.size(); ++i) {
+        values.back() = with_field(stage_, values.back(), expr.fields[i], values[i]);
+      }
+      return values.back();
+    default: internal_fault("an unresolved expression was staged");
+  }
+}
+
+TermPtr Evaluator::index(const Expr& expr, Frame& frame) {
+  const TermPtr array = evaluate(*expr.children[0], frame);
+  const auto operand = [&](const Expr* child) -> std::optional<ops::Value> {
+    if (child == nullptr) return std::nullopt;
+    const TermPtr term = evaluate(*child, frame);
+    frame.move_to(child->position);
+    return settle(stage_, term);
+  };
+  std::vector<ops::Subscript> subscripts;
+  ops::Values indices;
+  for (const Expr* child : std::span(expr.children).subspan(1)) {
+    if (child->kind == Kind::Slice) {
+      subscripts.push_back({{}, operand(child->children[0]), operand(child->children[1]), operand(child->children[2])});
+    } else {
+      subscripts.push_back(ops::Subscript::at(indices.emplace_back(*operand(child))));
+    }
+  }
+  frame.move_to(expr.position);
+  if (indices.size() == subscripts.size()) {
+    if (const TermPtr element = literal_element(stage_, array, indices)) return element;
+  }
+  return stage_.terms.data(ops::index(stage_.builder, settle(stage_, array), subscripts));
+}
+
+TermPtr Evaluator::comprehension(const Expr& expr, Frame& frame, std::size_t counter) {
+  const Expr& child = *expr.children[counter];
+  const TermPtr value = evaluate(child, frame);
+  frame.move_to(child.position);
+  if (counter == expr.binders.size()) return value;
+  if (!sketch_of(value).is_scalar()) stage_.fail("a counter's bound must be an integer, but is " + describe(value));
+  return stage_.terms.data(ops::generate(stage_.builder, settle(stage_, value), [&](const ops::Values& index) {
+    const Stage::Scope scope(stage_, ScopeKind::Repeated);
+    frame.bind({&expr.binders[counter], 1}, stage_.terms.data(index));
+    return settle(stage_, comprehension(expr, frame, counter + 1));
+  }));
+}
+
+TermPtr Evaluator::loop(const Expr& expr, Frame& frame) {
+  const bool is_counted = expr.kind == Kind::For;
+  TermPtr start = evaluate(*expr.children[0], frame);
+  const TermPtr bound = is_counted ? evaluate(*expr.children[1], frame) : nullptr;
+  frame.move_to(expr.position);
+  if (const TypeExpr* type = expr.binders[0].type) start = frame.with_type(*type, "the state of this loop", start);
+
+  const auto part = [&](std::size_t child, TermPtr state, TermPtr counter) {
+    const SiteKeeper keeper(stage_.builder);
+    frame.bind(expr.binders, is_counted ? TermList{state, counter} : TermList{state});
+    return evaluate(*expr.children[child], frame);
+  };
+  const TermPtr first = typed_state(stage_, start, [&](TermPtr state) {
+    if (!is_counted) part(1, state, nullptr);
+    return part(2, state, stage_.terms.scalar(stage_.builder.i64(0)));
+  });
+  if (stage_.is_probing() && start->has_literal) return first;
+
+  const auto staged = [&](std::size_t child, const ops::Value& state, TermPtr counter) {
+    const Stage::Scope scope(stage_, ScopeKind::Repeated);
+    return settle(stage_, part(child, stage_.terms.data(state), counter), child == 2 ? sketch_of(first) : Sketch{});
+  };
+  if (is_counted) {
+    return stage_.terms.data(ops::for_loop(stage_.builder, settle(stage_, bound), settle(stage_, first),
+                                           [&](const ops::Value& counter, const ops::Value& state) {
+                                             return staged(2, state, stage_.terms.data(counter));
+                                           }));
+  }
+  return stage_.terms.data(ops::while_loop(
+      stage_.builder, settle(stage_, first), [&](const ops::Value& state) { return staged(1, state, nullptr); },
+      [&](const ops::Value& state) { return staged(2, state, nullptr); }));
+}
+
+}  // namespace weft::text

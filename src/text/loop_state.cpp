@@ -1,0 +1,93 @@
+#include "text/loop_state.hpp"
+
+#include "support/deep_stack.hpp"
+#include "text/literals.hpp"
+#include "text/operators.hpp"
+
+namespace weft::text {
+namespace {
+
+using Kind = Term::Kind;
+
+TermPtr unknown_term(Stage& stage, std::size_t unknown) {
+  const bool decimal = stage.unknowns.wish(unknown).kind == Wish::Kind::Decimal;
+  return stage.terms.make({.kind = Kind::Unknown, .number = unknown, .decimal = decimal});
+}
+
+/// A literal has one type throughout, so the Unknowns in it share the type of `unknown`.
+void join_unknowns(Stage& stage, std::size_t unknown, TermPtr literal, std::unordered_set<TermPtr>& seen) {
+  if (!literal->has_unknown || !seen.insert(literal).second) return;
+  if (deep_stack_is_full()) stage.fail("this literal is nested too deeply");
+  if (literal->kind == Kind::Unknown) stage.unknowns.join(unknown, literal->number);
+  for (const TermPtr part : literal->parts) join_unknowns(stage, unknown, part, seen);
+}
+
+void learn_from(Stage& stage, std::size_t unknown, TermPtr value) {
+  std::unordered_set<TermPtr> seen;
+  if (value->is_numeric()) join_unknowns(stage, unknown, value, seen);
+  stage.unknowns.learn(unknown, value->sketch.leaf);
+}
+
+TermPtr with_unknowns(Stage& stage, TermPtr start) {
+  if (start->is_product()) {
+    TermList parts;
+    for (const TermPtr part : start->parts) parts.push_back(with_unknowns(stage, part));
+    return stage.terms.with_parts(start, std::move(parts));
+  }
+  if (!start->is_literal() || !start->sketch.is_scalar()) return start;
+  const std::size_t unknown = stage.unknowns.add({});
+  learn_from(stage, unknown, start);
+  return unknown_term(stage, unknown);
+}
+
+/// Records that the trip turns `state` into `next`.
+void relate(Stage& stage, TermPtr state, TermPtr next) {
+  const TermList parts = parts_like(next, state);
+  for (std::size_t position = 0; position < parts.size(); ++position)
+    relate(stage, state->parts[position], parts[position]);
+  if (state->kind == Kind::Unknown) learn_from(stage, state->number, next);
+  if (state->kind == Kind::Data && next->is_literal() && next->has_unknown) settle(stage, next, state->sketch);
+}
+
+TermPtr conclude(Stage& stage, TermPtr start, TermPtr state, const Sketch& next) {
+  if (start->is_product()) {
+    TermList parts;
+    for (std::size_t position = 0; position < start->parts.size(); ++position) {
+      const Sketch* part = part_of(next, start->names, position);
+      parts.push_back(
+          conclude(stage, start->parts[position], state->parts[position], part != nullptr ? *part : Sketch{}));
+    }
+    return stage.terms.with_parts(start, std::move(parts));
+  }
+  if (state->kind != Kind::Unknown) return stage.terms.data(settle(stage, start, next));
+  const Sketch type = merge(next, Sketch::of(stage.unknowns.wish(state->number)));
+  if (stage.is_probing() && type.is_leaf() && is_open(type)) return unknown_term(stage, state->number);
+  return stage.terms.data(settle(stage, spread_over(stage, start, type), type));
+}
+
+}  // namespace
+
+TermPtr typed_state(Stage& stage, TermPtr start, const std::function<TermPtr(TermPtr state)>& trip) {
+  if (!start->is_data) stage.fail("the state of a loop cannot be " + describe(start));
+  if (!start->has_literal) return start;
+  const SiteKeeper keeper(stage.builder);
+  const SitePtr site = stage.builder.site();
+  const TermPtr state = with_unknowns(stage, start);
+  Sketch next;
+  try {
+    ops::probe(stage.builder, {}, [&](const ops::Values&) {
+      const Stage::Scope scope(stage, Stage::Scope::Kind::Probe);
+      const TermPtr result = trip(state);
+      next = sketch_of(result);
+      relate(stage, state, result);
+      return ops::Value::of(stage.builder.i64(0));
+    });
+  } catch (const Error&) {
+    // The mistake may come from not knowing the types yet. If it is real, staging the loop finds it again.
+    if (stage.is_probing()) throw;
+  }
+  stage.builder.set_site(site);
+  return conclude(stage, start, state, next);
+}
+
+}  // namespace weft::text

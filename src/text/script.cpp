@@ -1,0 +1,182 @@
+#include "text/script.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/datum.hpp"
+#include "support/deep_stack.hpp"
+#include "text/evaluator.hpp"
+#include "text/literals.hpp"
+#include "text/loader.hpp"
+#include "text/resolver.hpp"
+#include "text/wording.hpp"
+
+namespace weft::text {
+namespace {
+
+const Param* first_untyped(const Def& def) {
+  const auto found = std::ranges::find(def.code.params, nullptr, &Param::type);
+  return found == def.code.params.end() ? nullptr : &*found;
+}
+
+void append_leaf_sizes(const TypeExpr& type, std::vector<std::string> sizes, Parameter& parameter) {
+  for (const SizeExpr& size : type.sizes) {
+    sizes.push_back(size.kind == SizeExpr::Kind::Number ? std::to_string(size.number)
+                    : size.kind == SizeExpr::Kind::Name ? std::string(size.name)
+                                                        : "_");
+  }
+  for (const TypeExpr* member : type.members) append_leaf_sizes(*member, sizes, parameter);
+  if (type.members.empty()) parameter.sizes.push_back(std::move(sizes));
+}
+
+Entry entry_of(const Def& def) {
+  Entry entry{def.name, {}, site_at(def.source, def.position, def.name), &def};
+  for (const Param& param : def.code.params) {
+    const SitePtr site = site_at(def.source, param.pattern->position, def.name);
+    entry.parameters.push_back({std::string(param.pattern->name), type_of(*param.type), site});
+    append_leaf_sizes(*param.type, {}, entry.parameters.back());
+  }
+  return entry;
+}
+
+void require_supported_rank(const ops::ValueType& type, const SitePtr& site) {
+  for (const ir::Type leaf : ops::leaf_types(type)) {
+    if (leaf.rank <= runtime::kMaxRank) continue;
+    fail_at(site, fmt::format("an argument or result may have rank {} at most, not {}", runtime::kMaxRank, leaf.rank));
+  }
+}
+
+ops::Values declare_parameters(ir::Builder& builder, const Entry& entry) {
+  const SiteKeeper keeper(builder);
+  ops::Values values;
+  for (const Parameter& parameter : entry.parameters) {
+    builder.set_site(parameter.site);
+    values.push_back(ops::parameter(builder, parameter.type));
+  }
+  return values;
+}
+
+/// Leaves the builder's site at the entry point's body.
+TermPtr evaluate_entry(Stage& stage, const Entry& entry, const ops::Values& arguments, std::size_t program_size) {
+  Evaluator evaluator(stage, program_size);
+  const Def& def = *entry.def;
+  const TermPtr definition = evaluator.definition(def, nullptr);
+  const TermPtr result = def.is_constant ? definition : evaluator.apply(definition, stage.terms.data(arguments));
+  stage.builder.set_site(site_at(def.source, def.code.body->position, def.name, stage.builder.site()));
+  return result;
+}
+
+ops::Value settle_result(Stage& stage, const Entry& entry, TermPtr result) {
+  if (!result->is_data)
+    stage.fail(fmt::format("'{}' cannot be run, as its result is {}", entry.name, describe(result)));
+  return settle(stage, result);
+}
+
+}  // namespace
+
+struct Script::State {
+  std::deque<File> files;
+  std::vector<Mistake> alias_mistakes;
+  std::vector<Entry> entries;
+  std::size_t expression_count = 0;
+};
+
+Script Script::load(const std::string& path) { return parse(path, read_source(path)); }
+
+Script Script::parse(std::string name, std::string text) {
+  const auto state = std::make_shared<State>();
+  load_files(std::move(name), std::move(text), state->files);
+  state->alias_mistakes = resolve(state->files);
+  for (const File& file : state->files) {
+    state->expression_count += file.exprs.size();
+    for (const Def& def : file.defs) {
+      const Visible<Def>& visible = state->files.front().visible_defs.at(def.name);
+      if (visible.declaration != &def || visible.rival != nullptr || def.mistake || first_untyped(def) != nullptr)
+        continue;
+      state->entries.push_back(entry_of(def));
+    }
+  }
+  return Script(state);
+}
+
+const std::vector<Entry>& Script::entries() const { return state_->entries; }
+
+const SourceFile& Script::source() const { return *state_->files.front().source; }
+
+const Entry& Script::entry(std::string_view name) const {
+  const auto entry = std::ranges::find(entries(), name, &Entry::name);
+  if (entry != entries().end()) return *entry;
+
+  const Namespace<Def>& defs = state_->files.front().visible_defs;
+  const auto found = defs.find(name);
+  if (found == defs.end()) {
+    constexpr std::size_t kMostListed = 12;
+    std::vector<std::string_view> names;
+    for (const Entry& each : entries()) names.push_back(each.name);
+    std::string help = suggestion(name, names);
+    if (names.size() > kMostListed) names[kMostListed] = "...";
+    names.resize(std::min(names.size(), kMostListed + 1));
+    if (help.empty() && !names.empty()) help = fmt::format("; it has {}", fmt::join(names, ", "));
+    throw NoSuchEntry(
+        describe_error({}, fmt::format("{} has no entry point '{}'{}", source().name, abridged(name), help)));
+  }
+  const Def& def = *found->second.declaration;
+  if (const Def* rival = found->second.rival) {
+    fail_at(site_at(def.source, def.position),
+            fmt::format("'{}' is ambiguous: {} defines it too", name, rival->source->name));
+  }
+  if (def.mistake) fail_at(def.mistake->site, def.mistake->message);
+  fail_at(site_at(def.source, first_untyped(def)->pattern->position),
+          fmt::format("'{}' is not an entry point, because this parameter has no type", name));
+}
+
+Staged Script::stage(const Entry& entry) const {
+  for (const Parameter& parameter : entry.parameters) require_supported_rank(parameter.type, parameter.site);
+  ir::Builder builder;
+  const ops::Value result = call(builder, entry, declare_parameters(builder, entry));
+  ops::ValueType type = ops::type_of(builder, result);
+  require_supported_rank(type, entry.site);
+  return {builder.finish(ops::leaves(result)), std::move(type)};
+}
+
+ops::Value Script::call(ir::Builder& builder, const Entry& entry, const ops::Values& arguments) const {
+  const SiteKeeper keeper(builder);
+  ops::Value result;
+  on_deep_stack([&] {
+    Stage stage(builder);
+    result = settle_result(stage, entry, evaluate_entry(stage, entry, arguments, state_->expression_count));
+  });
+  return result;
+}
+
+std::vector<std::string> Script::check() const {
+  std::vector<std::string> messages;
+  std::set<std::string> headlines;
+  const auto report = [&](std::string message) {
+    if (headlines.insert(message.substr(0, message.find('\n'))).second) messages.push_back(std::move(message));
+  };
+  const auto check_entry = [&](const Entry& entry) {
+    ir::Builder builder;
+    Stage stage(builder);
+    const TermPtr result = evaluate_entry(stage, entry, declare_parameters(builder, entry), state_->expression_count);
+    // A helper may well give a function, and a constant a literal that only its users give a type to.
+    if (entry.name == "main" || (result->is_data && !entry.def->is_constant)) settle_result(stage, entry, result);
+  };
+
+  for (const Mistake& mistake : state_->alias_mistakes) report(describe_error(mistake.site, mistake.message));
+  for (const File& file : state_->files) {
+    for (const Def& def : file.defs) {
+      try {
+        if (def.mistake) fail_at(def.mistake->site, def.mistake->message);
+        if (first_untyped(def) == nullptr) on_deep_stack([&] { check_entry(entry_of(def)); });
+      } catch (const Error& error) {
+        report(error.what());
+      }
+    }
+  }
+  return messages;
+}
+
+}  // namespace weft::text
