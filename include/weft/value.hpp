@@ -68,12 +68,14 @@ Val(T) -> Val<T>;
 
 namespace detail {
 
+template <class T>
+concept IntegerOperand = Operand<T> && std::is_integral_v<Plain<T>>;
+
 /// An integer for an index or a bound, or `{}` for none.
 struct Integer {
   Integer() = default;
-  template <class T>
-  Integer(const T& index, Position here = WEFT_DETAIL_HERE) requires(Operand<T>&& std::is_integral_v<Plain<T>>)
-      : handle(handle_of(index, here)), position(here) {}
+  template <IntegerOperand T>
+  Integer(const T& index, Position here = WEFT_DETAIL_HERE) : handle(handle_of(index, here)), position(here) {}
 
   Handle handle{.kind = Handle::Kind::Omitted};
   Position position;
