@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <map>
 #include <numbers>
 
 #include "cpu/scalar_ops.hpp"
@@ -26,32 +27,17 @@ std::size_t samples() {
 }
 
 Exact exact(ScalarOp op, Exact x, Exact y) {
+  static const std::map<ScalarOp, Exact (*)(Exact)> kUnary = {
+      {Cbrt, cbrtl}, {Exp, expl},   {Expm1, expm1l}, {Log, logl},   {Log1p, log1pl},  {Log2, log2l}, {Log10, log10l},
+      {Sin, sinl},   {Cos, cosl},   {Tan, tanl},     {Asin, asinl}, {Acos, acosl},    {Atan, atanl}, {Sinh, sinhl},
+      {Cosh, coshl}, {Tanh, tanhl}, {Erf, erfl},     {Erfc, erfcl}, {Lgamma, lgammal}};
   switch (op) {
     case Div: return x / y;
     // glibc's powl gets an exponent of exactly -2^63 wrong.
     case Pow: return y == -0x1p63 ? std::pow(static_cast<double>(x), -0x1p63) : std::pow(x, y);
-    case Cbrt: return std::cbrt(x);
     case Hypot: return std::hypot(x, y);
-    case Exp: return std::exp(x);
-    case Expm1: return std::expm1(x);
-    case Log: return std::log(x);
-    case Log1p: return std::log1p(x);
-    case Log2: return std::log2(x);
-    case Log10: return std::log10(x);
-    case Sin: return std::sin(x);
-    case Cos: return std::cos(x);
-    case Tan: return std::tan(x);
-    case Asin: return std::asin(x);
-    case Acos: return std::acos(x);
-    case Atan: return std::atan(x);
     case Atan2: return std::atan2(x, y);
-    case Sinh: return std::sinh(x);
-    case Cosh: return std::cosh(x);
-    case Tanh: return std::tanh(x);
-    case Erf: return std::erf(x);
-    case Erfc: return std::erfc(x);
-    case Lgamma: return std::lgamma(x);
-    default: throw std::logic_error("no reference");
+    default: return kUnary.at(op)(x);
   }
 }
 
