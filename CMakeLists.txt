@@ -35,6 +35,12 @@ if(TARGET weft_compile)
   add_executable(weft_command src/cli/main/main.cpp)
   target_link_libraries(weft_command PRIVATE weft_cli)
   set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
+
+  weft_layer(api USES ops text compile io)
+  set_source_files_properties(src/api/cache.cpp src/api/data.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  include(cmake/Package.cmake)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
 endif()
 
 if(WEFT_BUILD_TESTS)

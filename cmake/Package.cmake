@@ -23,7 +23,7 @@ set_target_properties(weft_library PROPERTIES
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/weftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 
 install(TARGETS weft_library EXPORT weft LIBRARY DESTINATION lib)
-install(TARGETS weft RUNTIME DESTINATION bin)
+install(TARGETS weft_command RUNTIME DESTINATION bin)
 install(DIRECTORY include/weft DESTINATION include)
 install(EXPORT weft NAMESPACE weft:: FILE weftConfig.cmake DESTINATION lib/cmake/weft)
 install(FILES ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake DESTINATION lib/cmake/weft)

@@ -14,3 +14,13 @@ weft_test(math weft_cpu)
 weft_test(runtime weft_runtime)
 weft_test(io weft_io)
 weft_test(interp weft_interp)
+
+if(TARGET weft_api)
+  find_package(rapidcheck REQUIRED)
+  weft_test(api weft_api rapidcheck)
+  set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+  add_test(NAME package_install COMMAND ${package}/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+  add_test(NAME package_misuse COMMAND ${package}/misuse.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+  add_test(NAME package_docs
+           COMMAND ${package}/docs.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft_library>)
+endif()
