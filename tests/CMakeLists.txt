@@ -24,3 +24,7 @@ if(TARGET weft_api)
   add_test(NAME package_docs
            COMMAND ${package}/docs.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft_library>)
 endif()
+
+if(TARGET weft_compile)
+  weft_test(ops weft_text weft_compile)
+endif()

@@ -15,7 +15,8 @@ class Chunks {
   Chunks(Builder& builder, Id n) : builder_(builder), n_(n) {
     constexpr std::int64_t kShortest = 64;
     constexpr std::int64_t kMost = 256;
-    length_ = larger(builder, divide_rounding_up(builder, n, builder.i64(kMost)), builder.i64(kShortest));
+    const Id wanted = larger(builder, divide_rounding_up(builder, n, builder.i64(kMost)), builder.i64(kShortest));
+    length_ = smaller(builder, wanted, larger(builder, n, builder.i64(1)));
   }
 
   Id count() const { return divide_rounding_up(builder_, n_, length_); }
@@ -125,7 +126,11 @@ Value reduce_run(Builder& builder, const Operator& op, const Value& array, Id fi
   if (!op.keeps_shape()) return final_state(builder, n, op.neutral(), taking_rows(builder, op, array, first));
   const Chunks chunks(builder, n);
   const Value totals = chunk_totals(builder, op, array, first, chunks);
-  return final_state(builder, chunks.count(), op.neutral(), taking_rows(builder, op, totals, builder.i64(0)));
+  const Value neutral = op.neutral();
+  const Value total = final_state(builder, chunks.count(), neutral, taking_rows(builder, op, totals, builder.i64(0)));
+  // The builder cannot always tell that the loop keeps its shape.
+  const Ids row_sizes = drop(extents(builder, array), 1);
+  return known_equal(builder, extents(builder, neutral), row_sizes) ? viewed(builder, total, row_sizes) : total;
 }
 
 Value from_columns(Builder& builder, const Operator& op, Id n, const IndexFunction& function) {

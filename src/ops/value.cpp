@@ -63,7 +63,7 @@ void require_fields_agree(Builder& builder, const Value& value) {
 
 std::size_t field_position(const Builder& builder, const Value& record, std::string_view name) {
   const std::optional<std::size_t> position = record.position_of(name);
-  if (!position) fail(builder, "{} has no field {}", type_name(builder, record), name);
+  if (!position) fail(builder, "{} has no field '{}'", type_name(builder, record), name);
   return *position;
 }
 
