@@ -23,6 +23,8 @@ if(TARGET weft_api)
   add_test(NAME package_misuse COMMAND ${package}/misuse.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
   add_test(NAME package_docs
            COMMAND ${package}/docs.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft_library>)
+endif()
+
 if(TARGET weft_command)
   add_test(NAME conformance_interp COMMAND weft_command test ${CMAKE_CURRENT_SOURCE_DIR}/conformance --device interp)
   set_tests_properties(conformance_interp PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
