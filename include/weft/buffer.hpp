@@ -20,12 +20,12 @@ class Extents {
   const std::array<std::int64_t, Rank>& extents() const { return sizes_; }
   std::int64_t size(int axis, Position here = WEFT_DETAIL_HERE) const {
     if (axis < 0 || axis >= Rank) fail_out_of_range(here, "axis", axis, "rank", Rank);
-    return sizes_[axis];
+    return sizes_[static_cast<std::size_t>(axis)];
   }
   /// The number of elements, over all axes.
   std::int64_t size() const {
     std::uint64_t count = 1;  // Sizes beside a zero may overflow on the way.
-    for (const std::int64_t size : sizes_) count *= size;
+    for (const std::int64_t size : sizes_) count *= static_cast<std::uint64_t>(size);
     return static_cast<std::int64_t>(count);
   }
   bool empty() const { return size() == 0; }
@@ -117,7 +117,7 @@ class Buffer : public detail::Extents<Rank> {
   T operator()(detail::HostIndex first, Rest... rest) const {
     static_assert(1 + sizeof...(Rest) == Rank, "An element of a Buffer needs one index for each axis.");
     std::int64_t flat = 0;
-    int axis = 0;
+    std::size_t axis = 0;
     for (const std::int64_t index : {first.value, detail::HostIndex(rest).value...}) {
       const std::int64_t size = this->sizes_[axis++];
       if (index < 0 || index >= size) detail::fail_out_of_range(first.position, "index", index, "size", size);
@@ -139,7 +139,7 @@ class Buffer : public detail::Extents<Rank> {
     } else {
       const std::int64_t count = this->size();
       std::vector<T> elements;
-      elements.reserve(count);
+      elements.reserve(static_cast<std::size_t>(count));
       for (std::int64_t i = 0; i < count; ++i) elements.push_back(element(i));
       return elements;
     }
@@ -166,8 +166,9 @@ class Buffer : public detail::Extents<Rank> {
     const std::int64_t count = this->size();
     const T sample{};
     detail::Block* column = columns_.data();
-    detail::for_each_scalar(sample,
-                            [&](auto scalar) { *column++ = detail::allocate(count * sizeof scalar, position); });
+    detail::for_each_scalar(sample, [&](auto scalar) {
+      *column++ = detail::allocate(static_cast<std::size_t>(count) * sizeof scalar, position);
+    });
     for (std::int64_t i = 0; i < count; ++i, ++next) {
       const T& element = *next;
       column = columns_.data();

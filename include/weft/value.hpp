@@ -12,8 +12,7 @@ class Val<T> : public detail::Operators<Val<T>> {
  public:
   using value_type = T;
 
-  /// Has no value until one is assigned.
-  Val() = default;
+  Val() : Val(T{}) {}
 
   template <detail::Scalar From>
   Val(From constant) : handle_(detail::constant_handle(static_cast<T>(constant))) {}
@@ -21,6 +20,11 @@ class Val<T> : public detail::Operators<Val<T>> {
   template <detail::Scalar From>
   Val(const Val<From>& other, detail::Position here = WEFT_DETAIL_HERE) requires(!std::is_same_v<From, T>)
       : handle_(detail::with_elements<T>(other, here)) {}
+
+  Val& operator++() { return *this += 1; }
+  Val& operator--() { return *this -= 1; }
+  Val operator++(int) { return std::exchange(*this, *this + 1); }
+  Val operator--(int) { return std::exchange(*this, *this - 1); }
 
  private:
   friend detail::Access;
@@ -37,6 +41,7 @@ class RecordPlaceholders;
 template <class T, class... Fields>
 class RecordPlaceholders<T, std::tuple<Fields...>> : public InfoOf<T>::Placeholders {
  public:
+  /// Numbers are zero, and arrays have no value.
   RecordPlaceholders() = default;
   RecordPlaceholders(const Staged<Fields>&... fields) : InfoOf<T>::Placeholders{fields...} {}
   RecordPlaceholders(const T& constant)

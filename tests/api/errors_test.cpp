@@ -127,7 +127,7 @@ TEST(Misuse, APlaceholderOutsideItsScope) {
 }
 
 TEST(Misuse, APlaceholderWithoutAValue) {
-  const auto unset = weft::jit([](Val<int> x) { return x + Val<int>(); });
+  const auto unset = weft::jit([](Val<int> x) { return x + Array<int>(); });
   EXPECT_THAT(error_of([&] { unset(1); }), is_error_at(__LINE__ - 1, "before it is given a value"));
 }
 

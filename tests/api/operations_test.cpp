@@ -40,12 +40,13 @@ TEST(Operators, FollowCpp) {
 
 TEST(Operators, AssignAsCpp) {
   const auto unrolled = [](Val<int> x) {
-    Val<float> total = 0;
+    Val<float> total;
     for (int i = 1; i <= 3; ++i) total += x * i;
     x *= 1.75;
-    return std::tuple{total, x};
+    const auto before = x++;
+    return std::tuple{--total, before, x};
   };
-  EXPECT_EQ(run(unrolled, 2), std::tuple(12.0f, 3));
+  EXPECT_EQ(run(unrolled, 2), std::tuple(11.0f, 3, 4));
 }
 
 TEST(Operators, LiftOverArraysTuplesAndRecords) {
@@ -71,8 +72,9 @@ TEST(Operators, LiftOverArraysTuplesAndRecords) {
 TEST(Math, AgreesWithTheStandardLibrary) {
 #define WEFT_TEST_FUNCTIONS(X)                                                                                  \
   X(sqrt)                                                                                                       \
-  X(cbrt) X(exp) X(expm1) X(log) X(log1p) X(log2) X(log10) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) \
-      X(cosh) X(tanh) X(erf) X(erfc) X(lgamma) X(floor) X(ceil) X(round)
+  X(cbrt)                                                                                                       \
+  X(exp) X(expm1) X(log) X(log1p) X(log2) X(log10) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) \
+      X(tanh) X(erf) X(erfc) X(lgamma) X(floor) X(ceil) X(round)
 #define WEFT_TEST_DIFFERENCE(name) worst = weft::max(worst, weft::abs(weft::name(x) - std::name(0.625)));
   const auto worst_difference = [](Val<double> x) {
     Val<double> worst =

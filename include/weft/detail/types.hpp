@@ -283,7 +283,7 @@ std::vector<std::size_t> scalar_offsets() {
   const T sample{};
   std::vector<std::size_t> offsets;
   for_each_scalar(sample, [&](const auto& scalar) {
-    offsets.push_back(reinterpret_cast<const char*>(&scalar) - reinterpret_cast<const char*>(&sample));
+    offsets.push_back(reinterpret_cast<std::uintptr_t>(&scalar) - reinterpret_cast<std::uintptr_t>(&sample));
   });
   return offsets;
 }
