@@ -87,7 +87,10 @@ struct Integer {
 };
 
 template <class A, class B>
-concept SameElement = std::is_same_v<Plain<A>, Plain<B>> ||(Scalar<A>&& Scalar<B>&& kType<A>.scalar == kType<B>.scalar);
+concept SameScalar = Scalar<A> && Scalar<B> && kType<A>
+.scalar == kType<B>.scalar;
+template <class A, class B>
+concept SameElement = std::is_same_v<Plain<A>, Plain<B>> || SameScalar<A, B>;
 
 struct Slice {
   Handle low;
@@ -107,11 +110,11 @@ Handle subscript_handle(const T& subscript, Position position) {
 
 /// How many axes a subscript or a shape covers.
 template <class T>
-constexpr int kAxes = 1;
+inline constexpr int kAxes = 1;
 template <class... Ts>
-constexpr int kAxes<std::tuple<Ts...>> = sizeof...(Ts);
+inline constexpr int kAxes<std::tuple<Ts...>> = sizeof...(Ts);
 template <class A, class B>
-constexpr int kAxes<std::pair<A, B>> = 2;
+inline constexpr int kAxes<std::pair<A, B>> = 2;
 
 template <class A, class... Subscripts>
 auto subscript(Position position, const A& array, const Subscripts&... subscripts) {

@@ -70,19 +70,19 @@ TEST(Operators, LiftOverArraysTuplesAndRecords) {
 }
 
 TEST(Math, AgreesWithTheStandardLibrary) {
-#define WEFT_TEST_FUNCTIONS(X)                                                                                  \
-  X(sqrt)                                                                                                       \
-  X(cbrt)                                                                                                       \
-  X(exp) X(expm1) X(log) X(log1p) X(log2) X(log10) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) \
-      X(tanh) X(erf) X(erfc) X(lgamma) X(floor) X(ceil) X(round)
-#define WEFT_TEST_DIFFERENCE(name) worst = weft::max(worst, weft::abs(weft::name(x) - std::name(0.625)));
-  const auto worst_difference = [](Val<double> x) {
-    Val<double> worst =
-        weft::abs(weft::hypot(x, 2) - std::hypot(0.625, 2)) + weft::abs(weft::atan2(x, 2) - std::atan2(0.625, 2));
-    WEFT_TEST_FUNCTIONS(WEFT_TEST_DIFFERENCE)
-    return worst;
+#define WEFT_OFF_BY(name) weft::name(x) - std::name(0.625)
+  const auto differences = [](Val<double> x) {
+    return weft::concat(
+        weft::array(WEFT_OFF_BY(sqrt), WEFT_OFF_BY(cbrt), WEFT_OFF_BY(exp), WEFT_OFF_BY(expm1), WEFT_OFF_BY(log),
+                    WEFT_OFF_BY(log1p), WEFT_OFF_BY(log2), WEFT_OFF_BY(log10)),
+        weft::array(WEFT_OFF_BY(sin), WEFT_OFF_BY(cos), WEFT_OFF_BY(tan), WEFT_OFF_BY(asin), WEFT_OFF_BY(acos),
+                    WEFT_OFF_BY(atan), WEFT_OFF_BY(sinh), WEFT_OFF_BY(cosh)),
+        weft::array(WEFT_OFF_BY(tanh), WEFT_OFF_BY(erf), WEFT_OFF_BY(erfc), WEFT_OFF_BY(lgamma), WEFT_OFF_BY(floor),
+                    WEFT_OFF_BY(ceil), WEFT_OFF_BY(round)),
+        weft::array(weft::hypot(x, 2) - std::hypot(0.625, 2), weft::atan2(x, 2) - std::atan2(0.625, 2)));
   };
-  EXPECT_THAT(run(worst_difference, 0.625), DoubleNear(0, 1e-14));
+#undef WEFT_OFF_BY
+  EXPECT_THAT(run(differences, 0.625), AllOf(::testing::SizeIs(25), ::testing::Each(DoubleNear(0, 1e-14))));
 
   const auto rest = [](Val<std::uint8_t> byte, Val<int> n, Val<float> x) {
     return std::tuple{weft::clz(byte),

@@ -168,7 +168,7 @@ constexpr std::int64_t kUnknownCount = -1;
 WEFT_API void check_borrow(const void* data, std::size_t element_bytes, std::int64_t available,
                            const std::int64_t* sizes, int rank, Position position);
 
-constexpr int kMaxRank = 12;
+inline constexpr int kMaxRank = 12;
 
 /// One scalar or one run of memory of an argument or result. The library takes the blocks of arguments.
 struct Slot {

@@ -24,6 +24,9 @@ constexpr std::string_view spelling() {
 template <class Other, class Self>
 concept YieldsTo = Operand<Other> &&(!kIsPlaceholder<Other> || spelling<Other>() < spelling<Self>());
 
+template <class A, class B>
+concept TupleOperands = Traced<A, B> && !kIsPlaceholder<A> && !kIsPlaceholder<B>;
+
 template <ScalarOp Op, class A, class B>
 auto swapped(Position position, const A& a, const B& b) {
   return detail::binary<Op>(position, b, a);
@@ -128,14 +131,11 @@ class Operators {
 
 namespace weft {
 
-// Arithmetic on tuples of placeholders. Errors name the enclosing operation, since std::tuple cannot pick up a
-// position.
-#define WEFT_DETAIL_ON_TUPLES(symbol, op)                                                                          \
-  template <class A, class B>                                                                                      \
-  requires(!detail::kIsPlaceholder<A> && !detail::kIsPlaceholder<B> && detail::Traced<A, B>) auto operator symbol( \
-      const A& a, const B& b) {                                                                                    \
-    return detail::binary<ScalarOp::op>({}, a, b);                                                                 \
-  }
+// Arithmetic on tuples of placeholders. A std::tuple picks up no position, so errors name the enclosing operation.
+#define WEFT_DETAIL_ON_TUPLES(symbol, op) \
+  template <class A, class B>             \
+  requires detail::TupleOperands<A, B>    \
+  auto operator symbol(const A& a, const B& b) { return detail::binary<ScalarOp::op>({}, a, b); }
 
 WEFT_DETAIL_ON_TUPLES(+, Add)
 WEFT_DETAIL_ON_TUPLES(-, Sub)

@@ -9,11 +9,11 @@
 namespace weft::detail {
 
 template <class T>
-constexpr bool kIsOperand = kIsPlaceholder<T> || Scalar<T> || Record<T>;
+inline constexpr bool kIsOperand = kIsPlaceholder<T> || Scalar<T> || Record<T>;
 template <class... Ts>
-constexpr bool kIsOperand<std::tuple<Ts...>> = (kIsOperand<std::remove_cvref_t<Ts>> && ...);
+inline constexpr bool kIsOperand<std::tuple<Ts...>> = (kIsOperand<std::remove_cvref_t<Ts>> && ...);
 template <class A, class B>
-constexpr bool kIsOperand<std::pair<A, B>> = kIsOperand<std::tuple<A, B>>;
+inline constexpr bool kIsOperand<std::pair<A, B>> = kIsOperand<std::tuple<A, B>>;
 
 /// A placeholder, a host value without arrays, or a tuple of them.
 template <class T>

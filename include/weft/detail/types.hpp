@@ -30,7 +30,7 @@ class View;
 namespace detail {
 
 template <class...>
-constexpr bool kNever = false;
+inline constexpr bool kNever = false;
 
 template <class T, class = WeftGlobalScope>
 struct RecordTag {};
@@ -47,25 +47,25 @@ template <class T>
 using InfoOf = decltype(weft_record(RecordTag<T>{}));
 
 template <class T>
-constexpr bool kIsTuple = false;
+inline constexpr bool kIsTuple = false;
 template <class... Ts>
-constexpr bool kIsTuple<std::tuple<Ts...>> = true;
+inline constexpr bool kIsTuple<std::tuple<Ts...>> = true;
 template <class A, class B>
-constexpr bool kIsTuple<std::pair<A, B>> = true;
+inline constexpr bool kIsTuple<std::pair<A, B>> = true;
 
 template <class T>
-constexpr bool kIsPlaceholder = false;
+inline constexpr bool kIsPlaceholder = false;
 template <class T>
-constexpr bool kIsPlaceholder<Val<T>> = true;
+inline constexpr bool kIsPlaceholder<Val<T>> = true;
 template <class T, int Rank>
-constexpr bool kIsPlaceholder<Array<T, Rank>> = true;
+inline constexpr bool kIsPlaceholder<Array<T, Rank>> = true;
 
 template <class T>
-constexpr bool kHasPlaceholder = kIsPlaceholder<T>;
+inline constexpr bool kHasPlaceholder = kIsPlaceholder<T>;
 template <class... Ts>
-constexpr bool kHasPlaceholder<std::tuple<Ts...>> = (kHasPlaceholder<std::remove_cvref_t<Ts>> || ...);
+inline constexpr bool kHasPlaceholder<std::tuple<Ts...>> = (kHasPlaceholder<std::remove_cvref_t<Ts>> || ...);
 template <class A, class B>
-constexpr bool kHasPlaceholder<std::pair<A, B>> = kHasPlaceholder<std::tuple<A, B>>;
+inline constexpr bool kHasPlaceholder<std::pair<A, B>> = kHasPlaceholder<std::tuple<A, B>>;
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> && sizeof(T) <= 8;
@@ -199,7 +199,7 @@ struct Layers<Buffer<T, Rank>> {
 template <class T>
 using ElementOf = typename Layers<Plain<T>>::Element;
 template <class T>
-constexpr int kRankOf = Layers<Plain<T>>::kRank;
+inline constexpr int kRankOf = Layers<Plain<T>>::kRank;
 
 template <class Element, int Rank>
 using WithRank = std::conditional_t<Rank == 0, Element, Buffer<Element, Rank>>;
@@ -266,7 +266,7 @@ constexpr Type describe(std::type_identity<P> /*type*/) {
 }
 
 template <class Element>
-constexpr bool kCanBeElement = kType<Element>.rank == 0 && !kType<Element>.holds_arrays();
+inline constexpr bool kCanBeElement = kType<Element>.rank == 0 && !kType<Element>.holds_arrays();
 
 template <class T, int Rank>
 constexpr Type describe(std::type_identity<Buffer<T, Rank>> /*type*/) {
