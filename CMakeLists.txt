@@ -9,7 +9,7 @@ include(cmake/Layers.cmake)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
-weft_layer(support LINKS fmt::fmt-header-only Threads::Threads)
+weft_layer(support LINKS fmt::fmt Threads::Threads)
 weft_layer(ir USES support)
 weft_layer(ops USES ir)
 weft_layer(interp USES ir)
@@ -22,7 +22,10 @@ set_source_files_properties(src/runtime/sort.cpp src/runtime/radix_sort.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 include(cmake/Llvm.cmake)
-weft_layer(cpu USES support runtime LINKS weft_llvm PRIVATE_LINKS weft_sleef)
+weft_layer(passes USES ir)
+weft_layer(nest USES ir)
+weft_layer(cpu USES nest runtime LINKS weft_llvm PRIVATE_LINKS weft_sleef)
+weft_layer(compile USES ir runtime PRIVATE_LINKS weft_passes weft_interp weft_nest weft_cpu)
 
 weft_layer(io USES runtime)
 weft_layer(text USES ops runtime)

@@ -1,6 +1,7 @@
 #include "cpu/jit.hpp"
 
 #include <dlfcn.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>
@@ -38,6 +39,12 @@ void check(LLVMErrorRef error) {
 void initialise_llvm() {
   static const bool kFailed = LLVMInitializeNativeTarget() != 0 || LLVMInitializeNativeAsmPrinter() != 0;
   if (kFailed) internal_fault("this build of LLVM cannot generate code for this processor");
+  // Vectors are emitted side by side to hide latency. LLVM's scheduler would run one after the other to save registers.
+  static std::once_flag configured;
+  std::call_once(configured, [] {
+    const char* const arguments[] = {"weft", "-enable-misched=false"};
+    LLVMParseCommandLineOptions(std::size(arguments), arguments, nullptr);
+  });
 }
 
 /// The use of a TargetMachine, which is dear to make and serves one thread at a time.

@@ -108,8 +108,9 @@ class Builder {
   void state_shape(Id param, int axis, Id size) { module_.nodes[slot(param)].shape[axis] = size; }
   /// The value that stands for `id` here, after the size checks passed so far.
   Id canonical(Id id) const;
-  /// Whether the I64 `id` is plainly not negative here.
-  bool is_known_size(Id id, int depth = 0) const;
+  /// Whether the I64 `id` is a size here, or else made from sizes by up to `depth` operations that keep it from being
+  /// negative.
+  bool is_known_size(Id id, int depth = 3) const;
   /// The innermost region under construction.
   RegionId current_region() const { return scopes_.back().region; }
   /// Runs `work` with new nodes going to an enclosing region, ahead of the node under construction there.

@@ -124,7 +124,10 @@ Ids Builder::scan(Id n, const Ids& neutrals, const Body& body, const Combine& co
   const RegionId outputs = region(Flow::Loop, joined({Type{}}, types_of(neutrals)), [&](const Ids& params) {
     return finish ? finish(params[0], drop(params, 1)) : drop(params, 1);
   });
-  return add_form({.kind = Kind::Scan, .exclusive = exclusive, .accumulators = static_cast<int>(neutrals.size())},
+  return add_form({.kind = Kind::Scan,
+                   .commutative = commutes(op),
+                   .exclusive = exclusive,
+                   .accumulators = static_cast<int>(neutrals.size())},
                   joined({n}, neutrals), {elements, op, outputs});
 }
 

@@ -82,9 +82,8 @@ bool Builder::is_known_size(Id id, int depth) const {
     if (scope->checked_sizes.contains(id)) return true;
     if (scope->flow == Flow::Function) break;
   }
-  constexpr int kDeepest = 3;
-  if (node.kind != Kind::Scalar || depth == kDeepest) return false;
-  const auto known = [&](Id operand) { return is_known_size(operand, depth + 1); };
+  if (node.kind != Kind::Scalar || depth == 0) return false;
+  const auto known = [&](Id operand) { return is_known_size(operand, depth - 1); };
   if (node.op == Max) return known(node.operands[0]) || known(node.operands[1]);
   return (node.op == Min || node.op == Div || node.op == FloorDiv) && known(node.operands[0]) &&
          known(node.operands[1]);

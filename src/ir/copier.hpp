@@ -35,6 +35,7 @@ class Copier {
   void copy(Id id);
   /// Copies one of a form's regions.
   RegionId copy_region(const Node& form, RegionId region);
+  bool is_bound(Id id) const { return values_.contains(id); }
   Ids lookup_all(const Ids& ids);
   void bind(Id id, Id value) { values_[id] = value; }
   void bind(const Ids& ids, const Ids& values);
@@ -52,5 +53,12 @@ class Copier {
   std::unordered_map<FunctionId, FunctionId> functions_;
   std::vector<FunctionId> undefined_;
 };
+
+/// Runs a pass that is a Copier, constructed from (module, builder, arguments...).
+template <class Pass, class... Arguments>
+Module rebuild(const Module& module, Arguments&&... arguments) {
+  Builder builder;
+  return Pass(module, builder, std::forward<Arguments>(arguments)...).copy_module();
+}
 
 }  // namespace weft::ir

@@ -83,7 +83,7 @@ struct Attributes {
   Kind kind = Kind::Constant;
   ScalarOp op = ScalarOp::Add;
   Retention retention = Retention::IfUsed;
-  bool commutative = false;  ///< Reduce: elements may be combined in any order.
+  bool commutative = false;  ///< Reduce, Scan: elements may be combined in any order.
   bool exclusive = false;    ///< Scan: a prefix leaves out its own element.
   bool unique = false;       ///< Accumulate: no position comes twice.
   bool gives_order = false;  ///< Sort.

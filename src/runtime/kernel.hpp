@@ -32,16 +32,11 @@ struct KernelContext {
 using KernelCode = bool (*)(KernelContext* context, const std::uint64_t* arguments, std::uint64_t* results,
                             std::int64_t begin, std::int64_t end, std::int64_t chunk);
 
-struct CompiledKernel {
-  KernelCode code = nullptr;
-  int granularity = 1;  ///< Chunks are multiples of this, so that vectors are full.
-};
-
 /// Supplies the code for a plan's kernels, each when it is first needed. Calls may come from several threads at once.
 class KernelProvider {
  public:
   virtual ~KernelProvider() = default;
-  virtual CompiledKernel provide(int kernel) = 0;
+  virtual KernelCode provide(int kernel) = 0;
 };
 
 }  // namespace weft::runtime

@@ -1,0 +1,86 @@
+#include "compile/cpu_program.hpp"
+
+#include <chrono>
+
+#include "compile/encode.hpp"
+#include "compile/planner.hpp"
+#include "cpu/emit.hpp"
+#include "cpu/schedule.hpp"
+#include "ir/printer.hpp"
+#include "nest/printer.hpp"
+#include "runtime/float_environment.hpp"
+#include "support/deep_stack.hpp"
+#include "support/lists.hpp"
+
+namespace weft::compile {
+
+namespace {
+
+/// Runs a step of compilation, and returns the seconds that it took.
+double compile_step(const std::function<void()>& step) {
+  const auto start = std::chrono::steady_clock::now();
+  const runtime::IeeeFloats ieee;
+  on_deep_stack(step);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+CpuProgram::CpuProgram(ir::Module module, const Settings& settings) : math_(settings.passes.math) {
+  statistics_.compile_seconds = compile_step([&] {
+    target_ = cpu::Target::host(settings.vector_bits);
+    module_ = passes::optimise(std::move(module), settings.passes);
+    plan(module_, loops_, [&](nest::Kernel& kernel) {
+      cpu::schedule(loops_, kernel.function, target_, math_);
+      return cpu::granularity_of(kernel);
+    });
+    for (nest::Function& function : loops_.kernel_functions) cpu::schedule(loops_, function, target_, math_);
+    const auto describe = [](ir::Type type) { return runtime::ResultType{type.element, type.rank}; };
+    executor_.emplace(encode(loops_, mapped(module_.functions.front().result_types, describe)), *this,
+                      runtime::Threads(settings.threads));
+    kernels_.resize(loops_.kernels.size());
+  });
+}
+
+runtime::KernelCode CpuProgram::provide(int kernel) {
+  Slot& slot = kernels_[kernel];
+  if (const runtime::KernelCode code = slot.code.load(std::memory_order_acquire)) return code;
+  const std::lock_guard lock(compiling_);
+  if (slot.code.load() == nullptr) {
+    statistics_.compile_seconds += compile_step([&] {
+      cpu::Code code(target_);
+      slot.owner = cpu::compile(code, cpu::emit_kernel(code, loops_, loops_.kernels[kernel], math_));
+    });
+    ++statistics_.kernels_compiled;
+    slot.code.store(slot.owner.as<runtime::KernelCode>(), std::memory_order_release);
+  }
+  return slot.code.load();
+}
+
+Statistics CpuProgram::statistics() const {
+  const std::lock_guard lock(compiling_);
+  Statistics statistics = statistics_;
+  statistics.launches = executor_->launches();
+  return statistics;
+}
+
+std::string CpuProgram::listing(Listing stage) const {
+  std::string text;
+  compile_step([&] {
+    if (stage == Listing::Ir) text = ir::to_string(module_);
+    if (stage == Listing::Plan) text = nest::host_listing(loops_);
+    if (stage == Listing::Loops) text = nest::kernel_listing(loops_);
+    if (stage != Listing::Llvm && stage != Listing::Asm) return;
+    int number = 0;
+    for (const nest::Kernel& kernel : loops_.kernels) {
+      cpu::Code code(target_);
+      const cpu::Value entry = cpu::emit_kernel(code, loops_, kernel, math_);
+      text += (stage == Listing::Llvm ? "; kernel #" : "# kernel #") + std::to_string(number++) + ": " +
+              kernel.description + "\n";
+      text += stage == Listing::Llvm ? cpu::llvm_listing(code, entry) : cpu::assembly_listing(code, entry);
+    }
+  });
+  return text;
+}
+
+}  // namespace weft::compile

@@ -1,0 +1,118 @@
+// Scatter and histogram as launches. Threads must never write to one place, and the result must not depend on their
+// number.
+
+#include "compile/planner.hpp"
+#include "support/lists.hpp"
+
+namespace weft::compile {
+
+using nest::Kind;
+
+namespace {
+
+constexpr int kMostPrivateCopies = 64;
+/// A private copy must receive this many entries for each of its bins, to repay filling and merging it.
+constexpr int kEntriesPerBin = 8;
+constexpr int kEntriesPerSweep = 2048;
+/// Every task reads every position, so more tasks than this gain nothing.
+constexpr int kMostDestinationTasks = 16;
+
+}  // namespace
+
+void Planner::plan_accumulate(const ir::Node& form) {
+  const Id count = scalar(form.operands[0]);
+  const Lowereds destinations = mapped(drop(form.operands, 1), [&](ir::Id id) { return take_writable(id); });
+  const Outlined plain = outline_chunks(form, form.regions.size() == 1 ? "scatter" : "histogram", [&](Range range, Id) {
+    out.for_loop(range.begin, range.end, [&](Id i) { accumulate_one(form, i, destinations); },
+                 {.parallel = form.unique, .chunk_axis = 0, .site = form.site});
+  });
+  const Id grain = chunk_size(count, work_per_index(form), plain.granularity.rows, kMostPrivateCopies);
+  define(form.results, destinations);
+  if (form.unique) {
+    launch(plain, count, grain);
+    return;
+  }
+  const Id grains = out.pieces(count, grain);
+  const auto in_source_order = [&] {
+    const Id threads = out.add({Kind::Threads}, {{ScalarType::I64}})[0];
+    const Id tasks = out.min(out.min(threads, grains), out.i64(kMostDestinationTasks));
+    out.if_else(
+        out.less(out.i64(1), tasks), [&] { accumulate_by_destination(form, destinations, tasks); },
+        [&] { launch(plain, count, out.max(count, out.i64(1))); });
+  };
+  if (form.regions.size() == 1) return in_source_order();
+  const Id bins = out.max(destinations[0].sizes[0], out.i64(1));
+  const Id affordable =
+      out.compute(ScalarOp::Div, {out.compute(ScalarOp::Div, {count, bins}), out.i64(kEntriesPerBin)});
+  const Id copies = out.min(grains, affordable);
+  out.if_else(
+      out.less(out.i64(1), copies), [&] { accumulate_privately(form, destinations, copies); }, in_source_order);
+}
+
+/// Each chunk fills bins of its own, and those are merged in order.
+void Planner::accumulate_privately(const ir::Node& form, const Lowereds& bins, Id copies) {
+  const Id count = scalar(form.operands[0]);
+  const Id size = out.pieces(count, copies);
+  const Id chunks = out.pieces(count, size);
+  const Id elements = out.product(bins[0].sizes);
+  // A cache line between two copies keeps their threads apart.
+  const Id pitch = out.plus(elements, out.i64(64));
+  const Lowereds all = mapped(bins, [&](const Lowered& array) {
+    return allocate(out.type(array.id), {chunks, pitch}, form.site);
+  });
+  const Outlined fill = outline_chunks(form, "histogram in private copies", [&](Range range, Id chunk) {
+    Lowereds own;
+    for (std::size_t k = 0; k < bins.size(); ++k) {
+      own.push_back({all[k].id, row(all[k], {chunk}).offset, bins[k].sizes});
+      write(own[k], bins[k]);
+    }
+    out.for_loop(range.begin, range.end, [&](Id i) { accumulate_one(form, i, own); }, {.site = form.site});
+  });
+  launch(fill, count, size);
+
+  const auto merge_element = [&](Id element) {
+    const auto values_in = [&](Id chunk) {
+      return mapped(all, [&](const Lowered& array) { return load(array, {chunk, element}); });
+    };
+    const Ids totals = mapped(values_in(out.i64(0)), [&](Id first) { return out.declare(first); });
+    out.for_loop(out.i64(1), chunks, [&](Id chunk) {
+      const Ids so_far = out.read(totals);
+      out.assign(totals, combine(form, so_far, values_in(chunk)));
+    });
+    for (std::size_t k = 0; k < bins.size(); ++k)
+      out.store(bins[k].id, out.plus(bins[k].offset, element), out.read(totals[k]));
+  };
+  const Outlined merge = outline_chunks(form, "merge of histograms", [&](Range range, Id) {
+    out.for_loop(range.begin, range.end, merge_element, parallel_loop(form, range));
+  });
+  launch(merge, elements,
+         chunk_size(elements, out.cast(ScalarType::F64, chunks), merge.granularity.rows, kMostPrivateCopies));
+  for (const Lowered& array : all) out.release(array.id);
+}
+
+/// Each task owns a range of positions. It picks out the entries for those, a sweep at a time, and applies them in
+/// order.
+void Planner::accumulate_by_destination(const ir::Node& form, const Lowereds& destinations, Id tasks) {
+  const Id count = scalar(form.operands[0]);
+  const Id positions = destinations[0].sizes[0];
+  const Outlined kernel = outline_chunks(form, "scatter by destination", [&](Range own, Id) {
+    const Lowered picked = allocate(ScalarType::I64, {out.i64(kEntriesPerSweep + nest::kAppendSlack)}, form.site);
+    const auto sweep = [&](Id first) {
+      const Id found = out.declare(out.i64(0));
+      const auto pick = [&](Id i) {
+        expand(form.regions[0], {{i}}, [&](const Lowereds& entry) {
+          const Id mine =
+              out.compute(ScalarOp::InBounds, {out.minus(entry[0].id, own.begin), out.minus(own.end, own.begin)});
+          append_if(mine, found, {picked}, {i});
+        });
+      };
+      out.for_loop(first, out.min(out.plus(first, out.i64(kEntriesPerSweep)), count), pick, parallel_loop(form, {}));
+      out.for_loop(out.i64(0), out.read(found), [&](Id k) { accumulate_one(form, load(picked, {k}), destinations); });
+    };
+    out.for_loop(out.i64(0), count, sweep, {.step = kEntriesPerSweep});
+    out.release(picked.id);
+  });
+  launch(kernel, positions, out.pieces(positions, tasks));
+}
+
+}  // namespace weft::compile

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+
+#include "ir/module.hpp"
+#include "nest/lowering.hpp"
+
+namespace weft::compile {
+
+/// Prepares a kernel for a device.
+using Scheduler = std::function<nest::Granularity(nest::Kernel& kernel)>;
+
+/// Splits a module into what the plan does and the kernels that it launches. Adds both to `program`.
+void plan(const ir::Module& module, nest::Program& program, const Scheduler& schedule);
+
+/// How `plan` goes about it: lowering as usual, except that outside kernels a parallel form or a loop is a launch.
+///
+/// Where the best way depends on sizes, the plan holds each way and chooses as it runs. Such a choice never looks at
+/// the number of threads, unless the result is the same either way.
+class Planner : public nest::Lowering {
+ public:
+  Planner(const ir::Module& module, nest::Program& program, const Scheduler& schedule)
+      : Lowering(module, program), schedule_(schedule) {}
+
+  void run();
+
+ private:
+  using Id = nest::Id;
+  using Ids = nest::Ids;
+  using Lowered = nest::Lowered;
+  using Lowereds = nest::Lowereds;
+
+  /// The work of one chunk, in additions. Much less would not repay handing it to another thread.
+  static constexpr double kGrain = 1 << 17;
+
+  struct Outlined {
+    int kernel = 0;
+    Ids arguments;
+    nest::Granularity granularity;
+  };
+  using ChunkBody = std::function<void(Range range, Id chunk)>;
+
+  std::size_t lower_next(const ir::Ids& nodes, std::size_t first) override;
+  bool writes_kernel() const override { return in_kernel_; }
+
+  // Kernels, loops and calls (planner.cpp).
+  Outlined outline(const SitePtr& site, std::string description, const std::function<Ids(Range, Id)>& body,
+                   const Ids& consumed = {});
+  Outlined outline_chunks(const ir::Node& form, std::string description, const ChunkBody& body);
+  Ids launch(const Outlined& kernel, Id count, Id chunk_size, const Ids& results_like = {});
+  /// Runs `work` as a kernel on one thread. `consumed` is storage that it takes over without the region's knowing.
+  Lowereds sequential_kernel(const SitePtr& site, std::string description, const Produce& work, Ids consumed = {});
+  void plan_loop(const ir::Node& loop);
+  std::size_t plan_calls(const ir::Ids& nodes, std::size_t first);
+  bool has_parallelism(ir::FunctionId function) const;
+  int host_function(ir::FunctionId function);
+  nest::Function plan_function(ir::FunctionId function);
+  Id total_elements(const Lowereds& values);
+
+  // Parallel forms (plan_forms.cpp).
+  void plan_map(const ir::Node& form);
+  Ids launch_rows(const ir::Node& form, const Lowereds& outputs);
+  void launch_tiles(const ir::Node& form, ir::Id inner, const Lowereds& outputs);
+  ir::Id tileable_rows(const ir::Node& form) const;
+  void plan_scan(const ir::Node& form);
+  void plan_compact(const ir::Node& form);
+  void plan_expand(const ir::Node& form);
+  void in_turn(Id chunk, const std::function<void()>& work);
+  /// A multiple of `unit` that makes at most `most_chunks` of `count`, each with a grain of work if there is that much.
+  Id chunk_size(Id count, Id work_each, int unit, int most_chunks);
+  Id cache_sized_chunk(const ir::Node& form);
+  Lowereds one_cell_each(const Ids& values, const SitePtr& site);
+
+  // Scatter and histogram (plan_accumulate.cpp).
+  void plan_accumulate(const ir::Node& form);
+  void accumulate_privately(const ir::Node& form, const Lowereds& bins, Id copies);
+  void accumulate_by_destination(const ir::Node& form, const Lowereds& destinations, Id tasks);
+
+  // Estimates, as F64 values of the plan (work.cpp). `guess` stands for the sizes that only the kernel will know.
+  Id work_of(ir::RegionId region, Id guess);
+  Id work_per_index(const ir::Node& form);
+
+  const Scheduler& schedule_;
+  bool in_kernel_ = false;
+  Id depth_ = Id::None;  ///< How many calls of the plan are under way.
+  std::map<ir::FunctionId, int> host_functions_;
+  std::vector<ir::FunctionId> unplanned_;
+};
+
+}  // namespace weft::compile

@@ -1,0 +1,80 @@
+#include "compile/program.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "compile/cpu_program.hpp"
+#include "interp/interpreter.hpp"
+#include "ir/verifier.hpp"
+#include "runtime/float_environment.hpp"
+#include "support/deep_stack.hpp"
+
+namespace weft::compile {
+
+namespace {
+
+interp::Value to_interpreter(const runtime::Datum& datum) {
+  if (datum.rank == 0) return {datum.scalar};
+  // The caller's list of arguments shares this pointer, so the interpreter never writes through it.
+  return {datum.scalar, {datum.shape().begin(), datum.shape().end()}, {datum.data(), [](std::byte*) {}}};
+}
+
+runtime::Datum from_interpreter(const interp::Value& value) {
+  runtime::Datum datum{value.scalar, static_cast<int>(value.shape.size())};
+  if (!value.is_array()) return datum;
+  std::copy(value.shape.begin(), value.shape.end(), datum.sizes.begin());
+  datum.storage = runtime::try_allocate(value.bytes());
+  if (!datum.storage)
+    fail_at(nullptr, "out of memory: cannot allocate " + std::to_string(value.bytes()) + " bytes for a result");
+  if (value.bytes() > 0) std::memcpy(datum.data(), value.data.get(), value.bytes());
+  return datum;
+}
+
+void require_supported_ranks(const ir::Module& module) {
+  for (const ir::Ids* values : {&module.entry().params, &module.entry().results}) {
+    for (const ir::Id id : *values) {
+      if (module[id].type.rank <= runtime::kMaxRank) continue;
+      fail_at(module[id].site, "an argument or result has rank " + std::to_string(module[id].type.rank) +
+                                   ", and the limit is " + std::to_string(runtime::kMaxRank));
+    }
+  }
+}
+
+}  // namespace
+
+class Program::State {
+ public:
+  Settings settings;
+  ir::Module interpreted;
+  std::unique_ptr<CpuProgram> compiled;
+};
+
+Program::Program(ir::Module module, const Options& options) : state_(new State{resolve(options)}) {
+  require_supported_ranks(module);
+  if (state_->settings.device == Device::Cpu) {
+    state_->compiled = std::make_unique<CpuProgram>(std::move(module), state_->settings);
+    return;
+  }
+  if (state_->settings.passes.verify) on_deep_stack([&] { ir::verify(module); });
+  state_->interpreted = std::move(module);
+}
+
+Program::~Program() = default;
+
+void Program::run(std::span<const runtime::Datum> arguments, std::span<runtime::Datum> results) const {
+  if (state_->compiled) return state_->compiled->executor().run(arguments, results);
+  const runtime::IeeeFloats ieee;
+  std::vector<interp::Value> inputs(arguments.size());
+  std::transform(arguments.begin(), arguments.end(), inputs.begin(), to_interpreter);
+  const std::vector<interp::Value> outputs = interp::run(state_->interpreted, inputs);
+  std::transform(outputs.begin(), outputs.end(), results.begin(), from_interpreter);
+}
+
+Statistics Program::statistics() const { return state_->compiled ? state_->compiled->statistics() : Statistics(); }
+
+std::string Program::listing(Listing stage) const {
+  return state_->compiled ? state_->compiled->listing(stage)
+                          : CpuProgram(state_->interpreted, state_->settings).listing(stage);
+}
+
+}  // namespace weft::compile

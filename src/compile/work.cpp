@@ -1,0 +1,52 @@
+// Formulas for how much work a region does, over sizes that the plan knows as it runs.
+
+#include "compile/planner.hpp"
+#include "ir/walk.hpp"
+#include "support/lists.hpp"
+
+namespace weft::compile {
+
+namespace {
+
+constexpr double kUnknownExtent = 32;
+constexpr double kWhileTrips = 64;
+constexpr double kCallWork = 500;
+constexpr double kSortWorkPerElement = 50;
+
+}  // namespace
+
+Planner::Id Planner::work_of(ir::RegionId region, Id guess) {
+  const ir::Ids known = ir::free_values(module, region);
+  const auto extent = [&](ir::Id size) {
+    const bool is_known = size != ir::Id::None && (module.constant(size) || contains(known, size));
+    return is_known ? out.cast(ScalarType::F64, scalar(size)) : guess;
+  };
+  const std::function<Id(ir::RegionId)> total = [&](ir::RegionId part) {
+    double fixed = 1;
+    Id work = out.f64(0);
+    for (const ir::Id id : module[part].nodes) {
+      const ir::Node& node = module[id];
+      Id inside = out.f64(node.has_results() ? 1 : 0);
+      for (const ir::RegionId inner : node.regions) inside = out.plus(inside, total(inner));
+      if (node.is_parallel() || node.kind == ir::Kind::For) inside = out.times(inside, extent(node.operands[0]));
+      if (node.kind == ir::Kind::While) inside = out.times(inside, out.f64(kWhileTrips));
+      if (node.kind == ir::Kind::Call) inside = out.plus(out.times(guess, out.f64(kUnknownExtent)), out.f64(kCallWork));
+      if (node.kind == ir::Kind::Sort) inside = out.times(extent(node.shape[0]), out.f64(kSortWorkPerElement));
+      if (const auto& constant = out.program()[inside].constant) {
+        fixed += constant->as_float() + (node.kind == ir::Kind::Scalar ? cost_of(node.op, node.type.element) : 1);
+      } else {
+        work = out.plus(work, inside);
+      }
+    }
+    return out.plus(work, out.f64(fixed));
+  };
+  return total(region);
+}
+
+Planner::Id Planner::work_per_index(const ir::Node& form) {
+  Id work = out.f64(0);
+  for (const ir::RegionId region : form.regions) work = out.plus(work, work_of(region, out.f64(kUnknownExtent)));
+  return work;
+}
+
+}  // namespace weft::compile

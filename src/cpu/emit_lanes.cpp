@@ -1,0 +1,193 @@
+// The loop that has the lanes, and the statements that pass values between them.
+
+#include "cpu/emitter.hpp"
+#include "support/lists.hpp"
+
+namespace weft::cpu {
+
+namespace {
+
+template <class Pick>
+Value permuted(Code& code, Value first, Value second, const Pick& pick) {
+  std::vector<int> picks(Code::lanes_of(first));
+  for (int lane = 0; lane < static_cast<int>(picks.size()); ++lane) picks[lane] = pick(lane);
+  return code.shuffle(first, second, picks);
+}
+
+/// For every mask of `lanes` lanes, the eight 32-bit words that bring the kept lanes to the front.
+std::vector<std::uint8_t> packing_table(int lanes) {
+  const int words_per_lane = 8 / lanes;
+  std::vector<std::uint8_t> table(std::size_t{8} << lanes);
+  for (int mask = 0; mask < 1 << lanes; ++mask) {
+    int next = 8 * mask;
+    for (int word = 0; word < 8; ++word) {
+      if ((mask >> (word / words_per_lane) & 1) != 0) table[next++] = word;
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+void Emitter::emit_lane_loop(const Statement& loop) {
+  const Variations variations(program_, loop);
+  lane_loop_ = &loop;
+  variations_ = &variations;
+  mask_bits_ = variations.data_bits();
+  const Value begin = scalar(loop.operands[0]);
+  const Value end = scalar(loop.operands[1]);
+  const auto outer = mapped(loop.accumulators, [&](Id id) { return variables_.at(id); });
+
+  Values totals = mapped(loop.neutrals, [&](Id neutral) { return code_.splat(scalar(neutral), loop.lanes); });
+  if (loop.tail_lanes == 0) {
+    run_trips(loop, begin, end, loop.lanes, true, totals);
+  } else {
+    const Value length = code_.intrinsic("llvm.smax", {code_.sub(end, begin), code_.i64(0)});
+    const Value tail = code_.add(begin, code_.bit_and(length, code_.i64(-loop.lanes)));
+    run_trips(loop, begin, tail, loop.lanes, false, totals);
+    for (int half = loop.lanes / 2; half >= loop.tail_lanes && !totals.empty(); half /= 2) {
+      const auto part = [&](int first) {
+        return mapped(totals, [&](Value total) { return code_.slice(total, first, half); });
+      };
+      totals = combine(loop, part(0), part(half));
+    }
+    run_trips(loop, tail, end, loop.tail_lanes, true, totals);
+  }
+  if (!totals.empty()) {
+    totals = mapped(combine_lanes(loop, totals), [&](Value total) { return code_.extract(total, 0); });
+    for (std::size_t k = 0; k < outer.size(); ++k) variables_[loop.accumulators[k]] = outer[k];
+    totals = combine(loop, mapped(loop.accumulators, [&](Id id) { return read(id).value; }), totals);
+    for (std::size_t k = 0; k < outer.size(); ++k) assign(loop.accumulators[k], {totals[k]});
+  }
+  lane_loop_ = nullptr;
+  variations_ = nullptr;
+}
+
+/// `totals` has a partial total for each lane, before and after.
+void Emitter::run_trips(const Statement& loop, Value begin, Value end, int lanes, bool masked, Values& totals) {
+  lanes_ = lanes;
+  for (std::size_t k = 0; k < totals.size(); ++k) {
+    declare({.kind = nest::Kind::Declare, .results = {loop.accumulators[k]}});
+    assign(loop.accumulators[k], {totals[k]});
+  }
+  count(begin, end, lanes, [&](Value counter) {
+    Value mask = nullptr;
+    if (masked) {
+      const Value left = code_.intrinsic("llvm.smin", {code_.sub(end, counter), code_.i64(lanes)});
+      const Value limit = code_.splat(code_.resize(left, mask_bits_, false), lanes);
+      mask = mask_of(code_.compare(LLVMIntSLT, Code::ramp(Code::type_of(limit)), limit));
+    }
+    values_[loop.result()] = {counter, code_.i64(1)};
+    under_mask(mask, [&] { emit(loop.body()); });
+  });
+  totals = mapped(loop.accumulators, [&](Id id) { return read(id).value; });
+  lanes_ = 1;
+}
+
+/// Runs a statement's combine block on every lane of the two sides.
+Values Emitter::combine(const Statement& statement, const Values& left, const Values& right) {
+  const int outer_lanes = std::exchange(lanes_, Code::lanes_of(left[0]));
+  const Values sides = joined(left, right);
+  for (std::size_t k = 0; k < sides.size(); ++k) values_[statement.params[k]] = {sides[k]};
+  Values results;
+  under_mask(nullptr, [&] {
+    emit(statement.blocks.back());
+    results = mapped(get(statement.blocks.back().back().operands), [&](const Emitted& value) { return vector(value); });
+  });
+  lanes_ = outer_lanes;
+  return results;
+}
+
+/// Gives the total in every lane. No lane ever holds anything but a total of neighbours, so no check can misfire.
+Values Emitter::combine_lanes(const Statement& statement, Values vectors) {
+  for (int bit = Code::lanes_of(vectors[0]) / 2; bit > 0; bit /= 2) {
+    const auto side = [&](int set) {
+      return mapped(vectors, [&](Value value) {
+        return permuted(code_, value, nullptr, [&](int lane) { return (lane & ~bit) | set; });
+      });
+    };
+    vectors = combine(statement, side(0), side(bit));
+  }
+  return vectors;
+}
+
+bool Emitter::crosses_lanes(const Statement& statement) const {
+  return lane_loop_ != nullptr && &statement >= &lane_loop_->body().front() && &statement <= &lane_loop_->body().back();
+}
+
+void Emitter::fold(const Statement& statement) {
+  const Emitteds before = mapped(statement.accumulators, [&](Id id) { return read(id); });
+  const Emitteds sides = joined(before, get(statement.operands));
+  for (std::size_t k = 0; k < sides.size(); ++k) values_[statement.params[k]] = sides[k];
+  emit(statement.body());
+  const Emitteds after = get(statement.body().back().operands);
+  for (std::size_t k = 0; k < after.size(); ++k) {
+    assign(statement.accumulators[k], after[k]);
+    values_[statement.results[k]] = before[k];
+    values_[statement.results[after.size() + k]] = after[k];
+  }
+}
+
+/// Doubles the span that each lane has combined, by letting the upper half of each span take in the lower.
+void Emitter::fold_across_lanes(const Statement& statement) {
+  const std::size_t count = statement.operands.size();
+  const Values neutrals = mapped(get(statement.neutrals), [&](const Emitted& value) { return vector(value); });
+  Values prefixes(count);
+  for (std::size_t k = 0; k < count; ++k)
+    prefixes[k] = code_.select(active(), vector(get(statement.operands[k])), neutrals[k]);
+  for (int half = 1; half < lanes_; half *= 2) {
+    const auto end_of_lower_half = [&](int lane) { return (lane & half) != 0 ? (lane & -half) - 1 : lanes_ + lane; };
+    Values lower(count);
+    for (std::size_t k = 0; k < count; ++k) lower[k] = permuted(code_, prefixes[k], neutrals[k], end_of_lower_half);
+    prefixes = combine(statement, lower, prefixes);
+  }
+  const Values carried = mapped(statement.accumulators, [&](Id id) { return vector(read(id)); });
+  const Values after = combine(statement, carried, prefixes);
+  for (std::size_t k = 0; k < count; ++k) {
+    values_[statement.results[k]] = {
+        permuted(code_, after[k], carried[k], [&](int lane) { return lane == 0 ? lanes_ : lane - 1; })};
+    values_[statement.results[count + k]] = {after[k]};
+    assign(statement.accumulators[k], {code_.extract(after[k], lanes_ - 1)});
+  }
+}
+
+Value Emitter::count_of(Value condition) {
+  return code_.intrinsic("llvm.ctpop", {code_.resize(code_.mask_bits(condition), 64, false)});
+}
+
+Emitter::Emitted Emitter::tally(const Statement& statement) {
+  const Emitted keep = get(statement.operands[0]);
+  return {crosses_lanes(statement) ? count_of(active_and(vector(keep))) : code_.resize(keep.value, 64, false)};
+}
+
+/// One AVX2 register. LLVM would turn a compressing store into branches there.
+Value Emitter::pack_kept(Value values, Value kept_bits) {
+  const std::vector<std::uint8_t> table = packing_table(Code::lanes_of(values));
+  const Value row =
+      code_.element_address(code_.int_type(64), code_.constant_data(table.data(), table.size(), 8), kept_bits);
+  const Value order = code_.resize(code_.load(code_.int_type(8, 8), row), 32, false);
+  return code_.intrinsic("llvm.x86.avx2.permd", Types{}, {code_.bitcast(values, code_.int_type(32, 8)), order});
+}
+
+void Emitter::append_kept(const Statement& statement) {
+  const nest::Ids& in = statement.operands;
+  // A value that is not kept is stored all the same, and overwritten by the next.
+  if (!crosses_lanes(statement)) return store(in[0], get(in[1]), get(in[3]));
+  const ScalarType type = program_[in[0]].type;
+  const Value keep = active_and(vector(get(in[2])));
+  const Value values = type == ScalarType::Bool ? code_.resize(vector(get(in[3])), 8, false) : vector(get(in[3]));
+  Value index = scalar(in[1]);
+  const Isa isa = code_.target().isa;
+  const int register_lanes = 32 / byte_size(type);
+  const bool by_table = (isa == Isa::Avx2 || isa == Isa::Avx512) && byte_size(type) >= 4 && lanes_ >= register_lanes;
+  const int step = by_table ? register_lanes : 1;
+  const Value bits = code_.resize(code_.mask_bits(keep), 64, false);
+  for (int first = 0; first < lanes_; first += step) {
+    const Value kept = code_.bit_and(code_.binary(LLVMLShr, bits, code_.i64(first)), code_.i64((1 << step) - 1));
+    const Value part = by_table ? pack_kept(code_.slice(values, first, step), kept) : code_.extract(values, first);
+    code_.store(part, address(get(in[0]), type, index), byte_size(type));
+    index = code_.add(index, by_table ? code_.intrinsic("llvm.ctpop", {kept}) : kept);
+  }
+}
+
+}  // namespace weft::cpu

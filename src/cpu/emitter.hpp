@@ -1,0 +1,151 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include "cpu/code.hpp"
+#include "cpu/variation.hpp"
+#include "nest/nest.hpp"
+
+namespace weft::cpu {
+
+/// Turns loop nests into LLVM IR. Inside a For that has lanes, every statement runs for all of them at once, under a
+/// mask wherever they may go different ways. Code runs only while at least one lane is active.
+class Emitter {
+ public:
+  Emitter(Code& code, const nest::Program& program, Math math) : code_(code), program_(program), math_(math) {}
+
+  Value kernel(const nest::Kernel& kernel);
+
+ private:
+  using Id = nest::Id;
+  using Statement = nest::Statement;
+
+  /// A scalar for a uniform value, a vector for a varying one, or the first lane's value and a stride.
+  struct Emitted {
+    Value value = nullptr;
+    Value stride = nullptr;
+    Value owner = nullptr;  ///< For storage, whose address is `value`: its runtime::Storage, or a null pointer.
+    bool per_lane = false;  ///< For storage: each lane has its own elements, with the lanes innermost.
+    Value mask = nullptr;   ///< For such storage: the lanes that it exists for.
+
+    bool is_uniform() const { return stride == nullptr && Code::lanes_of(value) == 1; }
+  };
+  using Emitteds = std::vector<Emitted>;
+
+  struct Variable {
+    Value slot = nullptr;
+    Value owner_slot = nullptr;
+    Type type = nullptr;
+    Value mask = nullptr;  ///< The lanes that it exists for. Under any other mask, an assignment must blend.
+    bool dies_with_loop = false;
+  };
+
+  struct ScratchSlot {
+    Value owner;
+    Value bytes;
+  };
+
+  // Functions and values (emitter.cpp).
+  void begin_function(Value function, const nest::Function& source);
+  void end_function();
+  Value function_for(int callee);
+  void define_function(int callee);
+  Types storage_and_scalar_types(const nest::Ids& ids) const;
+  Values storage_and_scalars(const nest::Ids& ids);
+  void bind_all(const nest::Ids& ids, const std::function<Value(Type)>& next);
+  Value to_word(Value value, ScalarType type);
+  Value from_word(Value word, ScalarType type);
+  void emit(const nest::Block& block);
+  void emit(const Statement& statement);
+  Emitted get(Id id);
+  Emitteds get(const nest::Ids& ids);
+  Value scalar(Id id) { return get(id).value; }
+  Value vector(const Emitted& value);
+  Value lane_of(const Emitted& value, Value lane);
+  Emitted compute(const Statement& statement);
+  Emitted compute_linear(const Statement& statement, const Emitteds& in);
+  void declare(const Statement& statement);
+  Emitted read(Id variable);
+  void assign(Id variable, const Emitted& value);
+
+  // Control flow and failure (emit_control.cpp).
+  Value active();
+  Value active_and(Value condition);
+  Value mask_of(Value condition) { return code_.resize(condition, mask_bits_, true); }
+  Value first_lane(Value condition);
+  void when(Value condition, const std::function<void()>& then, Odds odds = Odds::Unknown);
+  Value either(Value condition, const std::function<Value()>& usual, const std::function<Value()>& rare);
+  void under_mask(Value mask, const std::function<void()>& work);
+  void count(Value begin, Value end, std::int64_t step, const std::function<void(Value)>& body);
+  void for_each_lane(Value condition, const std::function<void(Value lane)>& body);
+  void emit_if(const Statement& branch);
+  void emit_for(const Statement& loop);
+  void emit_loop(const Statement& loop);
+  void emit_check(const Statement& check);
+  void emit_trace(const Statement& trace);
+  void emit_call(const Statement& call);
+  void store_details(Value address, const nest::Ids& details, Value lane);
+  void fail_unless(Value condition, int message, const nest::Ids& details, const std::function<Value()>& lane = {});
+  void give_up_unless(Value condition);
+
+  // Memory (emit_memory.cpp).
+  Value address(const Emitted& storage, ScalarType type, Value index);
+  Emitted position_in(const Emitted& storage, const Emitted& index);
+  Emitted load(const Statement& statement);
+  Value load_dense(Value first, ScalarType type, std::int64_t stride);
+  Value gather(const Emitted& storage, ScalarType type, const Emitted& index);
+  void store(Id storage, const Emitted& index, const Emitted& value, Id streaming = Id::None);
+  void store_consecutive(Value value, Value first, Id streaming);
+  void scatter(const Emitted& storage, ScalarType type, const Emitted& index, Value value);
+  bool has_masked_access(ScalarType type) const;
+  Value bytes_for(const Statement& allocation);
+  Emitted allocate(const Statement& allocation);
+  Emitted scratch(const Statement& allocation);
+  Value data_of(Value owner);
+  void release(Value owner);
+  Value is_unique(Value owner);
+  void sort(const Statement& statement);
+
+  // The loop that has the lanes, and what crosses them (emit_lanes.cpp).
+  void emit_lane_loop(const Statement& loop);
+  void run_trips(const Statement& loop, Value begin, Value end, int lanes, bool masked, Values& totals);
+  Values combine(const Statement& statement, const Values& left, const Values& right);
+  Values combine_lanes(const Statement& statement, Values vectors);
+  bool crosses_lanes(const Statement& statement) const;
+  void fold(const Statement& statement);
+  void fold_across_lanes(const Statement& statement);
+  void append_kept(const Statement& statement);
+  Value pack_kept(Value values, Value kept_bits);
+  Emitted tally(const Statement& statement);
+  Value count_of(Value condition);
+
+  Code& code_;
+  const nest::Program& program_;
+  Math math_;
+  std::map<int, Value> functions_;
+  std::vector<int> undefined_;
+
+  // The function being emitted.
+  std::unordered_map<Id, Emitted> values_;
+  std::unordered_map<Id, Variable> variables_;
+  std::map<Id, ScratchSlot> scratch_slots_;
+  Value context_ = nullptr;
+  Block failed_ = nullptr;
+  std::int64_t stack_left_ = 0;
+  bool has_streamed_ = false;
+
+  // The loop that has the lanes.
+  const Statement* lane_loop_ = nullptr;
+  const Variations* variations_ = nullptr;
+  int lanes_ = 1;
+  int mask_bits_ = 32;
+  /// Null if all lanes are active. Integers rather than i1s, which LLVM would repack at every block border on AVX2.
+  Value mask_ = nullptr;
+  /// The mask of the innermost loop that lanes leave one by one, and the mask that it began with.
+  std::pair<Value, Value> loop_masks_;
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "cpu/variation.hpp"
+#include "nest/writer.hpp"
+
+/// The rewrites of loops that a schedule is made from.
+namespace weft::cpu {
+
+/// Fuses each float multiply whose one use is an addition or a subtraction.
+void contract_multiply_adds(nest::Program& program, nest::Block& body);
+
+/// Turns storage that is only read and written, in a loop or of a constant size, into Scratch.
+void reuse_scratch(const nest::Program& program, nest::Block& body);
+
+/// Adds up long float sums a block at a time, so that a large total does not swallow small terms.
+void sum_in_blocks(nest::Writer& out, nest::Block& body);
+
+/// A loop that is split into a plain interior and the edges around it.
+struct SplitLoop {
+  nest::Block bounds;        ///< Computes the range of `interior`.
+  nest::Statement interior;  ///< Without the clamps, wraps, bounds checks and edge cases that cannot arise there.
+  bool has_long_edges = false;
+};
+
+/// Nothing if no condition in the loop is linear in its counter.
+std::optional<SplitLoop> split_interior(nest::Writer& out, const nest::Statement& loop);
+/// The statements that run `edges`, which is the loop as it was, on each side of the interior.
+nest::Block join_edges(nest::Writer& out, SplitLoop split, nest::Statement edges);
+
+/// The loop nest with its two outer parallel loops swapped, if they are perfectly nested.
+std::optional<nest::Statement> interchange(nest::Writer& out, const nest::Statement& loop);
+
+/// Within a loop that has the lanes: a parallel loop around a reduction, whose trips all load the same vectors.
+struct Tile {
+  const nest::Statement* jammed;
+  const nest::Statement* reduction;
+  nest::Ids shared_loads;
+};
+
+std::optional<Tile> find_tile(const nest::Statement& inner_loop, const Variations& variations);
+
+/// What replaces the tile's loop: `trips` of them at a time, so that their accumulators fill the registers; the
+/// reduction in blocks that fit the cache; and each shared load from a packed copy.
+nest::Block build_tile(nest::Writer& out, const Tile& tile, const Variations& variations, int trips);
+
+/// The loop with `trips` trips interleaved in one, over a range that is a multiple of that.
+nest::Statement jam(nest::Writer& out, const nest::Statement& loop, nest::Id begin, nest::Id end, int trips);
+
+/// Writes a copy of a reduction's combine block for these two sides, and returns what it yields.
+nest::Ids inline_combiner(nest::Writer& out, const nest::Statement& statement, const nest::Ids& left,
+                          const nest::Ids& right);
+
+/// The values in a loop's body that change from trip to trip.
+nest::IdSet trip_dependent_values(const nest::Statement& loop);
+
+}  // namespace weft::cpu

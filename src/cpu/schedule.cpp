@@ -1,0 +1,164 @@
+#include "cpu/schedule.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "cpu/cost.hpp"
+#include "cpu/rewrites.hpp"
+#include "support/lists.hpp"
+
+namespace weft::cpu {
+
+using nest::Id;
+using nest::Kind;
+using nest::Statement;
+
+namespace {
+
+constexpr int kMostLanes = 64;
+constexpr int kMostJammedTrips = 6;
+/// In instructions: a body up to the first size is unrolled further, and one over the second is emitted only once.
+constexpr double kTinyBody = 8;
+constexpr double kLargeBody = 60;
+constexpr double kHugeBody = 600;
+
+/// One way to put the lanes on a loop.
+struct Candidate {
+  double cost = std::numeric_limits<double>::infinity();
+  Statement loop;
+  std::optional<SplitLoop> split;
+};
+
+class Scheduler {
+ public:
+  Scheduler(nest::Writer& out, const Target& target) : out_(out), program_(out.program()), target_(target) {}
+
+  /// Gives the lanes to the cheapest loop of each nest, and returns the block's cost.
+  double choose_lanes(nest::Block& block) {
+    double total = 0;
+    nest::Block scheduled;
+    for (Statement& statement : block) {
+      Candidate best = best_candidate(statement);
+      double inside = 0;
+      for (nest::Block& inner : statement.blocks) inside += is_combiner(statement, inner) ? 0 : choose_lanes(inner);
+      const double scalar = nest::is_loop(statement) ? trips_of(program_, statement) * (inside + 1)
+                                                     : inside + scalar_cost(program_, statement);
+      total += std::min(scalar, best.cost);
+      if (best.cost < scalar) {
+        append(scheduled, vectorised(std::move(best)));
+      } else {
+        scheduled.push_back(std::move(statement));
+      }
+    }
+    block = std::move(scheduled);
+    return total;
+  }
+
+ private:
+  static bool is_combiner(const Statement& statement, const nest::Block& block) {
+    return !statement.accumulators.empty() && &block == &statement.blocks.back();
+  }
+
+  Candidate best_candidate(const Statement& loop) {
+    if (loop.kind != Kind::For || !loop.parallel || loop.body().empty()) return {};
+    Candidate best = candidate(loop);
+    if (auto swapped = interchange(out_, loop);
+        swapped && find_tile(swapped->body()[0], Variations(program_, *swapped))) {
+      Candidate other = candidate(*swapped);
+      if (other.cost < best.cost) return other;
+    }
+    return best;
+  }
+
+  Candidate candidate(const Statement& loop) {
+    const Variations variations(program_, loop);
+    if (!variations.can_vectorise()) return {};
+    Candidate result{vector_cost(program_, loop, variations, target_), loop, split_interior(out_, loop)};
+    if (result.split) {
+      const Statement& interior = result.split->interior;
+      const double cost =
+          interior.body().empty() ? 0 : vector_cost(program_, interior, Variations(program_, interior), target_);
+      result.cost = cost * trips_of(program_, loop) / trips_of(program_, interior);
+    }
+    return result;
+  }
+
+  nest::Block vectorised(Candidate chosen) {
+    if (!chosen.split) {
+      give_lanes(chosen.loop, true);
+      return {std::move(chosen.loop)};
+    }
+    give_lanes(chosen.split->interior, true);
+    if (chosen.split->has_long_edges) give_lanes(chosen.loop, false);
+    chosen.loop.chunk_axis = -1;
+    return join_edges(out_, std::move(*chosen.split), std::move(chosen.loop));
+  }
+
+  void give_lanes(Statement& loop, bool is_hot) {
+    if (loop.body().empty()) return;
+    const Variations variations(program_, loop);
+    const int native = target_.vector_bits / variations.data_bits();
+    const double size = code_size(program_, loop.body());
+    const bool has_loops = nest::has_loop(loop.body());
+    // Several vectors at once hide the latency of a chain of operations, or of a total.
+    int vectors = !is_hot || size > kHugeBody ? 1 : size <= kTinyBody && loop.accumulators.size() == 1 ? 4 : 2;
+    const auto folds = [](const Statement& statement) { return statement.kind == Kind::Fold; };
+    if (std::any_of(loop.body().begin(), loop.body().end(), folds)) vectors = 1;
+    while (vectors > 1 && trips_of(program_, loop) < native * vectors) vectors /= 2;
+    loop.lanes = std::min(native * vectors, kMostLanes);
+    loop.tail_lanes = is_hot && !has_loops && size <= kLargeBody ? native : 0;
+    if (has_loops) tile_inner_loops(loop, variations, vectors);
+  }
+
+  void tile_inner_loops(Statement& loop, const Variations& variations, int vectors) {
+    nest::Block body;
+    for (const Statement& statement : loop.body()) {
+      const auto tile = find_tile(statement, variations);
+      const int trips = tile ? jammed_trips(*tile, variations, vectors) : 1;
+      append(body, trips > 1 ? build_tile(out_, *tile, variations, trips) : nest::Block{statement});
+    }
+    loop.body() = std::move(body);
+  }
+
+  /// As many as have room for their accumulators beside the shared vectors and two more.
+  int jammed_trips(const Tile& tile, const Variations& variations, int vectors) const {
+    const auto registers = [&](const nest::Ids& values) {
+      int total = 0;
+      for (const Id id : values)
+        total += vectors * std::max(1, 8 * byte_size(program_[id].type) / variations.data_bits());
+      return total;
+    };
+    const int room = target_.vector_registers - registers(tile.shared_loads) - 2;
+    const int affordable = static_cast<int>(kHugeBody / 2 / code_size(program_, tile.jammed->body()));
+    return std::min({kMostJammedTrips, room / registers(tile.reduction->accumulators), affordable});
+  }
+
+  nest::Writer& out_;
+  nest::Program& program_;
+  const Target& target_;
+};
+
+}  // namespace
+
+void schedule(nest::Program& program, nest::Function& function, const Target& target, Math math) {
+  nest::Writer out(program);
+  nest::remove_unused(program, function.body);
+  // First, so that every copy of a computation rounds alike.
+  if (math != Math::Strict && target.has_fma) contract_multiply_adds(program, function.body);
+  Scheduler(out, target).choose_lanes(function.body);
+  sum_in_blocks(out, function.body);
+  reuse_scratch(program, function.body);
+  nest::remove_unused(program, function.body);
+}
+
+nest::Granularity granularity_of(const nest::Kernel& kernel) {
+  nest::Granularity unit;
+  nest::for_each_statement(kernel.function.body, [&](const Statement& loop) {
+    if (loop.chunk_axis == 0) unit.rows = std::max({unit.rows, loop.lanes, loop.jam});
+    if (loop.chunk_axis == 1) unit.columns = std::max({unit.columns, loop.lanes, loop.jam});
+    unit.tall_tiles = unit.tall_tiles || (loop.chunk_axis == 0 && loop.jam > 1);
+  });
+  return unit;
+}
+
+}  // namespace weft::cpu

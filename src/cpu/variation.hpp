@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "nest/walk.hpp"
+
+namespace weft::cpu {
+
+/// How a value differs between the lanes of a vector.
+struct Variation {
+  enum class Kind : std::uint8_t { Uniform, Linear, Varying };
+
+  Kind kind = Kind::Uniform;
+  std::optional<std::int64_t> stride;  ///< Of a Linear value, if it is a constant.
+
+  bool is_uniform() const { return kind == Kind::Uniform; }
+  bool is_consecutive() const { return kind == Kind::Linear && stride == 1; }
+};
+
+/// What running a parallel For on vectors makes of each value in it.
+///
+/// Storage that the loop allocates is Varying: every lane has its own elements, with the lanes innermost.
+class Variations {
+ public:
+  Variations(const nest::Program& program, const nest::Statement& loop);
+
+  /// False if lanes would need calls, or storage of different sizes or lifetimes.
+  bool can_vectorise() const { return possible_; }
+  Variation of(nest::Id id) const;
+  /// The width of the type that most of the work is in. It decides how many lanes make a register.
+  int data_bits() const { return data_bits_; }
+
+ private:
+  void visit(const nest::Block& block, int divergence);
+  void visit(const nest::Statement& statement, int divergence);
+  void visit_combiner(const nest::Statement& statement, bool across_lanes, int divergence);
+  void assign(nest::Id variable, bool varies, int divergence);
+  bool any_varies(const nest::Ids& ids) const;
+  void vary(const nest::Ids& ids);
+  Variation of_computation(const nest::Statement& statement) const;
+  int find_data_bits() const;
+
+  const nest::Program& program_;
+  const nest::Statement& loop_;
+  std::unordered_map<nest::Id, Variation> variations_;
+  std::unordered_map<nest::Id, int> declared_at_;  ///< How many divergent branches and loops enclose each variable.
+  bool possible_ = true;
+  bool changed_ = false;
+  int data_bits_ = 0;
+};
+
+/// The strides at which whole vectors are loaded and shuffled, rather than lane by lane.
+constexpr bool is_dense_stride(std::int64_t stride) { return stride >= -1 && stride <= 4; }
+
+}  // namespace weft::cpu

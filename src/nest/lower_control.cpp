@@ -1,0 +1,167 @@
+// Branches, loops and calls.
+
+#include "ir/walk.hpp"
+#include "nest/in_place.hpp"
+#include "nest/lowering.hpp"
+#include "support/lists.hpp"
+
+namespace weft::nest {
+
+namespace {
+
+/// A loop's state, with the parts of it that change from trip to trip held in variables.
+class LoopState {
+ public:
+  LoopState(Writer& out, Lowereds first) : out_(out), values_(std::move(first)) {}
+
+  void vary_value(std::size_t state, bool dies_with_loop) { vary({state, kValue}, dies_with_loop); }
+  void vary_offset(std::size_t state) { vary({state, kOffset}, false); }
+  void vary_size(std::size_t state, int axis) { vary({state, axis}, false); }
+
+  Lowereds read() {
+    Lowereds values = values_;
+    for (const auto& [part, variable] : variables_) at(values, part) = out_.read(variable);
+    return values;
+  }
+
+  void assign(Lowereds values) {
+    for (const auto& [part, variable] : variables_) out_.assign(variable, at(values, part));
+  }
+
+  /// Undoes a read, which moved the storage out of its variables.
+  void put_back(Lowereds values) {
+    for (const auto& [part, variable] : variables_) {
+      if (out_.program()[variable].is_storage) out_.assign(variable, at(values, part));
+    }
+  }
+
+ private:
+  static constexpr int kValue = -1;
+  static constexpr int kOffset = -2;
+  using Part = std::pair<std::size_t, int>;
+
+  static Id& at(Lowereds& values, Part part) {
+    Lowered& value = values[part.first];
+    return part.second == kValue ? value.id : part.second == kOffset ? value.offset : value.sizes[part.second];
+  }
+
+  void vary(Part part, bool dies_with_loop) {
+    variables_.emplace_back(part, out_.declare(at(values_, part), dies_with_loop));
+  }
+
+  Writer& out_;
+  Lowereds values_;
+  std::vector<std::pair<Part, Id>> variables_;
+};
+
+}  // namespace
+
+void Lowering::lower_if(const ir::Node& node) {
+  ir::Ids handed;
+  for (const ir::Id input : ir::inputs_of(module, node)) {
+    if (dies_here(input)) handed.push_back(input);
+  }
+  for (const ir::Id id : handed) frames_.back().owned.erase(id);
+  const auto branch = [&](int which) { return [&, which] { return expand_owning(node.regions[which], {}, handed); }; };
+  define(node.results, choose(scalar(node.operands[0]), branch(0), branch(1)));
+}
+
+Lowereds Lowering::lower_loop(const ir::Node& loop) {
+  const std::size_t first = loop.kind == ir::Kind::For ? 1 : 0;
+  const ir::RegionId body = loop.regions.back();
+  std::vector<bool> in_place;
+  Lowereds start;
+  for (const ir::Id operand : drop(loop.operands, first)) {
+    const ir::Id param = module[body].params[first + start.size()];
+    in_place.push_back(module[operand].type.is_array() && stays_in_place(module, loop, start.size()));
+    const bool is_written = in_place.back() && module[body].results[start.size()] != param;
+    start.push_back(is_written ? take_writable(operand) : take(operand));
+  }
+
+  LoopState state(out, start);
+  for (std::size_t k = 0; k < start.size(); ++k) {
+    if (in_place[k]) continue;
+    state.vary_value(k, !is_read_later(loop.results[k]));
+    if (!start[k].is_array()) continue;
+    state.vary_offset(k);
+    for (int axis = 0; axis < module[loop.results[k]].type.rank; ++axis) {
+      if (module[module[body].params[first + k]].shape[axis] == ir::Id::None) state.vary_size(k, axis);
+    }
+  }
+  const auto trip = [&](const Lowereds& counter) {
+    const Lowereds next = expand_owning(body, joined(counter, state.read()));
+    for (std::size_t k = 0; k < start.size(); ++k) {
+      if (in_place[k] && next[k].id != start[k].id) internal_fault("a loop's state was to stay in place, and moved");
+    }
+    state.assign(next);
+  };
+
+  if (loop.kind == ir::Kind::For) {
+    out.for_loop(out.i64(0), scalar(loop.operands[0]), [&](Id i) { trip({{i}}); }, {.site = loop.site});
+    return state.read();
+  }
+  Block statements = out.block([&] {
+    const Lowereds current = state.read();
+    Id condition = Id::None;
+    expand(loop.regions[0], current, [&](const Lowereds& results) { condition = results[0].id; });
+    state.put_back(current);
+    out.add({Kind::Continue, {condition}});
+    trip({});
+  });
+  Statement repeat{.kind = Kind::Loop, .site = loop.site};
+  repeat.blocks.push_back(std::move(statements));
+  out.add(std::move(repeat));
+  return state.read();
+}
+
+Lowereds Lowering::call_kernel_function(ir::FunctionId function, const Lowereds& arguments) {
+  auto& functions = out.program().kernel_functions;
+  const auto [entry, is_new] = kernel_functions_.try_emplace(function, static_cast<int>(functions.size()));
+  if (is_new) {
+    functions.emplace_back();
+    unfinished_.push_back(function);
+  }
+  Lowereds results = fresh_values(module[function].result_types);
+  out.add({.kind = Kind::Call,
+           .operands = flatten(arguments),
+           .results = flatten(results),
+           .message =
+               out.message(module[function].site, "recursion too deep in " + escape_braces(module[function].name), {}),
+           .callee = entry->second});
+  return results;
+}
+
+void Lowering::finish_kernel_functions() {
+  while (!unfinished_.empty()) {
+    const ir::FunctionId id = unfinished_.back();
+    unfinished_.pop_back();
+    const ir::RegionId body = module[id].body;
+    const Lowereds params = fresh_values(types_of(module[body].params));
+    Block statements = out.block([&] { out.add({Kind::Yield, flatten(expand_owning(body, params))}); });
+    out.program().kernel_functions[kernel_functions_.at(id)] = {flatten(params), std::move(statements)};
+  }
+}
+
+Lowereds Lowering::fresh_values(const std::vector<ir::Type>& types) {
+  return mapped(types, [&](ir::Type type) {
+    Lowered value{out.program().add({type.element, type.is_array()})};
+    if (type.is_array()) value.offset = out.fresh(ScalarType::I64);
+    for (int axis = 0; axis < type.rank; ++axis) value.sizes.push_back(out.fresh(ScalarType::I64));
+    return value;
+  });
+}
+
+std::vector<ir::Type> Lowering::types_of(const ir::Ids& ids) const {
+  return mapped(ids, [&](ir::Id id) { return module[id].type; });
+}
+
+Ids Lowering::flatten(const Lowereds& values) {
+  Ids ids;
+  for (const Lowered& value : values) {
+    ids.push_back(value.id);
+    if (value.is_array()) append(ids, joined({value.offset}, value.sizes));
+  }
+  return ids;
+}
+
+}  // namespace weft::nest

@@ -1,0 +1,185 @@
+// The parallel forms, as loops.
+
+#include "nest/lowering.hpp"
+#include "support/lists.hpp"
+
+namespace weft::nest {
+
+void Lowering::lower_form(ir::Id id) {
+  const ir::Node& form = module[id];
+  const auto part = partial_rows_.extract(id);
+  const Range all = part ? part.mapped() : Range{out.i64(0), scalar(form.operands[0])};
+  Lowereds results = form.kind == ir::Kind::Accumulate ? Lowereds() : mapped_outputs(form);
+  switch (form.kind) {
+    case ir::Kind::Generate:
+    case ir::Kind::Reduce:
+      results = joined(mapped(map_and_reduce(form, all, results), [](Id total) { return Lowered{total}; }), results);
+      break;
+    case ir::Kind::Scan:
+      scan(
+          form, all, neutrals(form), [&](Id i) { return expand_scalars(form.regions[0], {i}); }, results);
+      break;
+    case ir::Kind::Compact: results = with_counts(form, results, compact(form, all, results)); break;
+    case ir::Kind::Expand: expand_rows(form, all, results); break;
+    default:
+      results = mapped(drop(form.operands, 1), [&](ir::Id destination) { return take_writable(destination); });
+      out.for_loop(all.begin, all.end, [&](Id i) { accumulate_one(form, i, results); }, {.site = form.site});
+  }
+  define(form.results, results);
+}
+
+Lowereds Lowering::mapped_outputs(const ir::Node& form) {
+  Id length = scalar(form.operands[form.kind == ir::Kind::Expand ? 1 : 0]);
+  if (form.kind == ir::Kind::Compact) length = out.plus(length, out.i64(kAppendSlack));
+  auto row_size = form.operands.begin() + 1 + form.accumulators;
+  Lowereds outputs;
+  for (const ir::Id result : form.results) {
+    if (!module[result].type.is_array()) continue;
+    Ids sizes{length};
+    for (int axis = 1; axis < module[result].type.rank; ++axis) sizes.push_back(scalar(*row_size++));
+    outputs.push_back(output(result, sizes));
+  }
+  return outputs;
+}
+
+Ids Lowering::neutrals(const ir::Node& form) { return scalars(weft::take(drop(form.operands, 1), form.accumulators)); }
+
+Ids Lowering::combine(const ir::Node& form, const Ids& left, const Ids& right) {
+  return expand_scalars(form.regions[1], joined(left, right));
+}
+
+Statement Lowering::with_combiner(Statement statement, const ir::Node& form, const Ids& accumulators) {
+  statement.accumulators = accumulators;
+  statement.neutrals = neutrals(form);
+  statement.params = mapped(joined(accumulators, accumulators), [&](Id id) { return out.fresh_like(id); });
+  statement.blocks.push_back(out.block([&] {
+    out.add({Kind::Yield, expand_scalars(form.regions[1], statement.params)});
+  }));
+  return statement;
+}
+
+Ids Lowering::fold(const ir::Node& form, const Ids& accumulators, const Ids& elements) {
+  if (elements.empty()) return {};
+  return out.add(with_combiner({Kind::Fold, elements}, form, accumulators),
+                 mapped(joined(elements, elements), [&](Id id) { return out.kind_of(id); }));
+}
+
+Ids Lowering::reduce(const ir::Node& form, Range range, const std::function<Ids(Id index)>& element) {
+  const Ids totals = mapped(neutrals(form), [&](Id neutral) { return out.declare(neutral); });
+  const bool any_order = form.commutative && !totals.empty();
+  const auto trip = [&](Id i) {
+    const Ids elements = element(i);
+    if (totals.empty()) return;
+    if (any_order || !writes_kernel()) return out.assign(totals, combine(form, out.read(totals), elements));
+    fold(form, totals, elements);
+  };
+  out.for_loop(range.begin, range.end, trip,
+               any_order && writes_kernel() ? with_combiner(parallel_loop(form, range), form, totals)
+                                            : parallel_loop(form, range));
+  return out.read(totals);
+}
+
+Ids Lowering::map_and_reduce(const ir::Node& form, Range range, const Lowereds& outputs) {
+  const ir::Ids rows = drop(module[form.regions[0]].results, form.accumulators);
+  return reduce(form, range, [&](Id i) {
+    const Lowereds places = mapped(outputs, [&](const Lowered& array) { return row(array, {i}); });
+    const auto outer_places = places_;
+    for (std::size_t k = 0; k < rows.size(); ++k) offer_place(rows[k], places[k]);
+    Ids elements;
+    expand(form.regions[0], {{i}}, [&](const Lowereds& values) {
+      for (std::size_t k = 0; k < places.size(); ++k) write(places[k], values[form.accumulators + k]);
+      elements = flatten(weft::take(values, form.accumulators));
+    });
+    places_ = outer_places;
+    return elements;
+  });
+}
+
+void Lowering::scan(const ir::Node& form, Range range, const Ids& start, const std::function<Ids(Id index)>& element,
+                    const Lowereds& outputs) {
+  const Ids running = mapped(start, [&](Id first) { return out.declare(first); });
+  const auto trip = [&](Id i) {
+    const Ids both = fold(form, running, element(i));
+    const Ids prefixes = form.exclusive ? weft::take(both, start.size()) : drop(both, start.size());
+    const Ids values = expand_scalars(form.regions[2], joined({i}, prefixes));
+    for (std::size_t k = 0; k < outputs.size(); ++k) write(row(outputs[k], {i}), {values[k]});
+  };
+  out.for_loop(range.begin, range.end, trip, parallel_loop(form, range));
+}
+
+void Lowering::append_if(Id keep, Id count, const Lowereds& outputs, const Ids& values) {
+  const Id so_far = out.read(count);
+  for (std::size_t k = 0; k < outputs.size(); ++k) {
+    out.add({Kind::Append, {outputs[k].id, out.plus(outputs[k].offset, so_far), keep, values[k]}});
+  }
+  out.assign(count, out.plus(so_far, out.add({Kind::Tally, {keep}}, {{ScalarType::I64}})[0]));
+}
+
+Ids Lowering::compact(const ir::Node& form, Range range, const Lowereds& outputs) {
+  const Ids counts = mapped(form.groups, [&](int) { return out.declare(out.i64(0)); });
+  const auto trip = [&](Id i) {
+    Ids values = expand_scalars(form.regions[0], {i});
+    Lowereds vectors = outputs;
+    for (std::size_t group = 0; group < counts.size(); ++group) {
+      const std::size_t size = form.groups[group];
+      append_if(values[0], counts[group], weft::take(vectors, size), drop(values, 1));
+      values = drop(values, 1 + size);
+      vectors = drop(vectors, size);
+    }
+  };
+  out.for_loop(range.begin, range.end, trip, parallel_loop(form, range));
+  return out.read(counts);
+}
+
+Lowereds Lowering::with_counts(const ir::Node& form, const Lowereds& outputs, const Ids& counts) {
+  Lowereds results;
+  auto output = outputs.begin();
+  for (std::size_t group = 0; group < counts.size(); ++group) {
+    results.push_back({counts[group]});
+    for (int k = 0; k < form.groups[group]; ++k, ++output)
+      results.push_back({output->id, output->offset, {counts[group]}});
+  }
+  return results;
+}
+
+void Lowering::accumulate_one(const ir::Node& form, Id index, const Lowereds& destinations) {
+  expand(form.regions[0], {{index}}, [&](const Lowereds& entry) {
+    const Id position = entry[0].id;
+    const Lowereds values = drop(entry, 1);
+    const auto apply = [&] {
+      const Lowereds places = mapped(destinations, [&](const Lowered& array) { return row(array, {position}); });
+      if (form.regions.size() == 1) {
+        for (std::size_t k = 0; k < places.size(); ++k) write(places[k], values[k]);
+        return;
+      }
+      for_each_element(places[0].sizes, [&](Id element) {
+        const auto at = [&](const Lowered& value) {
+          return value.is_array() ? out.load(value.id, out.plus(value.offset, element)) : value.id;
+        };
+        const Ids old = mapped(places, at);
+        const Ids combined = combine(form, old, mapped(values, at));
+        for (std::size_t k = 0; k < places.size(); ++k) {
+          out.store(places[k].id, out.plus(places[k].offset, element), combined[k]);
+        }
+      });
+    };
+    out.if_else(out.compute(ScalarOp::Le, {out.i64(0), position}), apply);
+  });
+}
+
+void Lowering::expand_rows(const ir::Node& form, Range range, const Lowereds& outputs) {
+  const auto copy_rows = [&](const Lowereds& values) {
+    for (std::size_t k = 0; k < outputs.size(); ++k) {
+      // The offsets come from another evaluation of the lengths, which may have rounded differently.
+      const Id fits = out.compute(ScalarOp::Le, {out.plus(values[0].id, values[k + 1].sizes[0]), outputs[k].sizes[0]});
+      out.add({.kind = Kind::Check,
+               .operands = {fits},
+               .message = out.message(form.site, "the size of a row depends on rounding; use strict math", {})});
+      write(row(outputs[k], {values[0].id}), values[k + 1]);
+    }
+  };
+  out.for_loop(
+      range.begin, range.end, [&](Id i) { expand(form.regions[0], {{i}}, copy_rows); }, parallel_loop(form, range));
+}
+
+}  // namespace weft::nest

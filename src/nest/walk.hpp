@@ -1,0 +1,61 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "nest/nest.hpp"
+
+namespace weft::nest {
+
+using IdSet = std::unordered_set<Id>;
+using Renaming = std::unordered_map<Id, Id>;
+
+/// Visits every statement in order, each before those inside it. `AnyBlock` is Block, const or not.
+template <class AnyBlock, class Visit>
+void for_each_statement(AnyBlock& block, const Visit& visit) {
+  for (auto& statement : block) {
+    visit(statement);
+    for (auto& inner : statement.blocks) for_each_statement(inner, visit);
+  }
+}
+
+/// Whether `test` holds for a statement of the block, at any depth.
+template <class Test>
+bool any_statement(const Block& block, const Test& test) {
+  for (const Statement& statement : block) {
+    if (test(statement)) return true;
+    for (const Block& inner : statement.blocks) {
+      if (any_statement(inner, test)) return true;
+    }
+  }
+  return false;
+}
+
+/// Visits the values that the statement itself uses.
+template <class AnyStatement, class Visit>
+void for_each_use(AnyStatement& statement, const Visit& visit) {
+  for (auto* list : {&statement.operands, &statement.accumulators, &statement.neutrals}) {
+    for (auto& id : *list) visit(id);
+  }
+  if (statement.streaming != Id::None) visit(statement.streaming);
+}
+
+inline bool is_loop(const Statement& statement) { return statement.kind == Kind::For || statement.kind == Kind::Loop; }
+inline bool has_loop(const Block& block) { return any_statement(block, is_loop); }
+
+/// Everything that the block defines, at any depth.
+IdSet definitions_in(const Block& block);
+/// What the block uses without defining it, in order of first use and without constants.
+Ids free_values(const Program& program, const Block& block);
+/// The statement that defines each value. The pointers last until a block changes length.
+std::unordered_map<Id, const Statement*> definers_in(const Block& block);
+
+/// A copy that defines new values. Uses follow `renaming`, which also receives the new names.
+Statement clone(Program& program, const Statement& statement, Renaming& renaming);
+Block clone(Program& program, const Block& block, Renaming& renaming);
+void rename_uses(Block& block, const Renaming& renaming);
+
+/// Removes the computations, loads and variables that nothing needs.
+void remove_unused(const Program& program, Block& block);
+
+}  // namespace weft::nest

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ir/module.hpp"
+#include "ir/walk.hpp"
+
+namespace weft::passes {
+
+/// The rough cost of a node without its regions, in additions.
+inline int weight_of(const ir::Node& node) {
+  return node.kind == ir::Kind::Scalar ? cost_of(node.op, node.type.element) : 1;
+}
+
+/// The weight of every node in a region, at any depth, each counted once.
+inline int weight_of(const ir::Module& module, ir::RegionId region) {
+  int weight = 0;
+  ir::for_each_node(module, region, [&](ir::Id id) { weight += weight_of(module[id]); });
+  return weight;
+}
+
+inline int node_count(const ir::Module& module, ir::RegionId region) {
+  int count = 0;
+  ir::for_each_node(module, region, [&](ir::Id) { ++count; });
+  return count;
+}
+
+/// Whether the node's work depends on sizes or data.
+inline bool repeats(const ir::Node& node) {
+  return (node.has_results() && node.kind != ir::Kind::If) || node.kind == ir::Kind::Sort;
+}
+
+/// Whether nodes may not pass this one when they move up.
+inline bool is_fence(const ir::Node& node) { return node.retention != ir::Retention::IfUsed; }
+
+/// Visits every node of every function that can run.
+template <class Visit>
+void for_each_node(const ir::Module& module, const Visit& visit) {
+  for (const ir::FunctionId function : ir::reachable_functions(module)) {
+    ir::for_each_node(module, module[function].body, visit);
+  }
+}
+
+}  // namespace weft::passes

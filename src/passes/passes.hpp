@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/module.hpp"
+
+/// Each pass turns a module into one that means the same. One that returns an optional gives nothing if it found
+/// nothing to do.
+namespace weft::passes {
+
+/// Turns tail calls, also mutual ones, into loops, so that they use no stack and can run on vectors.
+std::optional<ir::Module> eliminate_tail_calls(const ir::Module& module);
+
+/// Replaces calls of functions that call nothing by their bodies, where that adds little code.
+std::optional<ir::Module> inline_calls(const ir::Module& module);
+
+/// Reads through arrays that only rearrange others, turns cheap branches into selects, and drops what branches and
+/// loops pass through unchanged.
+ir::Module simplify(const ir::Module& module, Math math);
+
+/// Removes the checks that cannot fail, and the comparisons, remainders and clamps that sizes already decide.
+ir::Module analyse_ranges(const ir::Module& module);
+
+/// Computes an array's elements where they are read, so that it never reaches memory. Never repeats work.
+std::optional<ir::Module> fuse_vertically(const ir::Module& module);
+
+/// Merges forms that pass over the same data, so that it is read once.
+std::optional<ir::Module> fuse_horizontally(const ir::Module& module);
+
+/// Turns forms and loops of a few constant trips into plain code, so that short vectors live in registers.
+std::optional<ir::Module> unroll(const ir::Module& module);
+
+/// Turns a copy of a contiguous part of an array into a view of it.
+std::optional<ir::Module> share_slices(const ir::Module& module);
+
+/// Moves updates after the reads of their array, so that they can be in place, and independent calls next to each
+/// other, so that they can run at once.
+void delay_updates_and_calls(ir::Module& module);
+
+}  // namespace weft::passes

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/module.hpp"
+
+namespace weft::passes {
+
+struct Settings {
+  Math math = Math::Default;
+  std::vector<std::string> disabled;  ///< Names of passes, to find the one behind a wrong result.
+  bool verify = false;                ///< After every pass.
+};
+
+/// Runs every pass. Throws Error if a name in `disabled` is none of theirs.
+ir::Module optimise(ir::Module module, const Settings& settings);
+
+}  // namespace weft::passes

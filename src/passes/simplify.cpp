@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ir/copier.hpp"
+#include "passes/measures.hpp"
+#include "passes/passes.hpp"
+#include "passes/views.hpp"
+#include "support/lists.hpp"
+
+namespace weft::passes {
+
+using namespace ir;
+
+namespace {
+
+/// Working out both sides is quicker than a branch up to about this weight.
+constexpr int kHeaviestSelect = 24;
+constexpr std::size_t kLongestSelectChain = 4;
+
+class Simplifier : public Copier {
+ public:
+  Simplifier(const Module& module, Builder& builder, Math math) : Copier(module, builder), math_(math) {}
+
+ private:
+  void rewrite(Id id) override {
+    const Node& node = source[id];
+    if (node.kind == Kind::Index) return bind(id, index(lookup(node.operands[0]), lookup_all(drop(node.operands, 1))));
+    if (node.kind == Kind::If && is_cheap_branch(node)) return select(node);
+    if (node.kind == Kind::Scalar && math_ == Math::Fast && is_float(node.type.element)) {
+      if (const Id simpler = with_fast_math(node); simpler != Id::None) return bind(id, simpler);
+    }
+    copy(id);
+  }
+
+  Id lookup(Id id) override { return Copier::lookup(origin(id)); }
+
+  /// The earlier value that `id` always equals, because a branch or loop only passes it through.
+  Id origin(Id id) {
+    const Node& node = source[id];
+    if (node.kind != Kind::Result && node.kind != Kind::Param) return id;
+    const Id owner = node.kind == Kind::Result ? node.operands[0] : source[node.home].owner;
+    if (owner == Id::None) return id;
+    const Node& form = source[owner];
+    const int first = form.kind == Kind::For ? 1 : 0;
+    const int state = node.position - (node.kind == Kind::Param ? first : 0);
+    if ((form.kind == Kind::For || form.kind == Kind::While) && state >= 0) {
+      return is_unchanged(form, state) ? origin(form.operands[first + state]) : id;
+    }
+    const Id passed = passed_through(id);
+    return passed == id ? id : origin(passed);
+  }
+
+  bool is_unchanged(const Node& loop, int state) {
+    const Region& body = source[loop.regions.back()];
+    return passed_through(body.results[state]) == body.params[state + (loop.kind == Kind::For ? 1 : 0)];
+  }
+
+  /// As `origin`, but stopping at a loop's parameters.
+  Id passed_through(Id id) {
+    if (source[id].kind != Kind::Result) return id;
+    if (const auto known = passed_.find(id); known != passed_.end()) return known->second;
+    const Node& form = source[source[id].operands[0]];
+    const int position = source[id].position;
+    Id value = id;
+    if (form.kind == Kind::If) {
+      const Id yes = passed_through(source[form.regions[0]].results[position]);
+      if (yes == passed_through(source[form.regions[1]].results[position])) value = yes;
+    } else if ((form.kind == Kind::For || form.kind == Kind::While) && is_unchanged(form, position)) {
+      value = passed_through(form.operands[position + (form.kind == Kind::For ? 1 : 0)]);
+    }
+    return passed_[id] = value;
+  }
+
+  Id index(Id array, const Ids& indices) {
+    const Node& list = builder[array];
+    if (list.kind != Kind::Literal || list.type.rank > 1 || list.operands.size() > kLongestSelectChain) {
+      return index_through_views(builder, array, indices);
+    }
+    Id element = list.operands.back();
+    for (auto k = static_cast<std::int64_t>(list.operands.size()) - 2; k >= 0; --k) {
+      const Id is_this = builder.scalar(ScalarOp::Eq, {indices[0], builder.i64(k)});
+      element = builder.scalar(ScalarOp::Select, {is_this, list.operands[k], element});
+    }
+    return element;
+  }
+
+  bool is_cheap_branch(const Node& branch) const {
+    const auto has_arrays = [&](const Node& node) {
+      return std::any_of(node.results.begin(), node.results.end(), [&](Id id) { return source[id].type.is_array(); });
+    };
+    int weight = 0;
+    return !holds_within(source, branch, [&](const Node& node) {
+      weight += weight_of(node);
+      return (node.kind != Kind::Scalar && node.kind != Kind::If) || has_arrays(node) || weight > kHeaviestSelect;
+    });
+  }
+
+  void select(const Node& branch) {
+    const Id condition = lookup(branch.operands[0]);
+    const Ids yes = expand(branch.regions[0], {});
+    const Ids no = expand(branch.regions[1], {});
+    for (std::size_t k = 0; k < yes.size(); ++k) {
+      bind(branch.results[k], builder.scalar(ScalarOp::Select, {condition, yes[k], no[k]}));
+    }
+  }
+
+  Id with_fast_math(const Node& node) {
+    if (node.operands.size() != 2) return Id::None;
+    Id x = lookup(node.operands[0]);
+    Id y = lookup(node.operands[1]);
+    if (is_commutative(node.op) && builder.module().constant(x)) std::swap(x, y);
+    const auto constant = builder.module().constant(y);
+    if (!constant || builder.module().constant(x)) return Id::None;
+    const double number = constant->as_float();
+    if (node.op == ScalarOp::Mul && number == 0) return y;
+    if (node.op == ScalarOp::Add && number == 0) return x;
+    constexpr double kLargestDivisor = 1e30;
+    if (node.op != ScalarOp::Div || !(std::fabs(number) < kLargestDivisor && std::fabs(number) > 1 / kLargestDivisor)) {
+      return Id::None;
+    }
+    return builder.scalar(ScalarOp::Mul, {x, builder.constant(Scalar::of_float(constant->type, 1 / number))});
+  }
+
+  Math math_;
+  std::unordered_map<Id, Id> passed_;
+};
+
+}  // namespace
+
+Module simplify(const Module& module, Math math) { return rebuild<Simplifier>(module, math); }
+
+}  // namespace weft::passes

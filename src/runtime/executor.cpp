@@ -1,0 +1,268 @@
+#include "runtime/executor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <memory_resource>
+#include <mutex>
+
+#include "runtime/float_environment.hpp"
+#include "runtime/launch.hpp"
+#include "runtime/sort.hpp"
+#include "support/scalar_op.hpp"
+
+namespace weft::runtime {
+
+namespace {
+
+constexpr int kMostLinesPerTrace = 20;
+
+struct Slot {
+  std::uint64_t bits = 0;
+  StorageRef storage;
+};
+
+/// A list that needs no heap while it is short, since a warm call has under a microsecond.
+template <class T, std::size_t kShort>
+class ShortList {
+ public:
+  explicit ShortList(std::size_t size) : items_(size, &memory_) {}
+  T* data() { return items_.data(); }
+  T& operator[](std::size_t position) { return items_[position]; }
+
+ private:
+  alignas(T) std::array<std::byte, kShort * sizeof(T)> bytes_;
+  std::pmr::monotonic_buffer_resource memory_{bytes_.data(), bytes_.size()};
+  std::pmr::vector<T> items_;
+};
+
+class Frame {
+ public:
+  explicit Frame(const PlanFunction& function) : slots_(function.registers) {
+    std::size_t position = function.registers - function.constants.size();
+    for (const std::uint64_t bits : function.constants) slots_[position++].bits = bits;
+  }
+
+  Slot& operator[](Register position) { return slots_[position]; }
+  std::int64_t integer(Register position) { return static_cast<std::int64_t>(slots_[position].bits); }
+  std::byte* address(Register storage, Register index, ScalarType type) {
+    return slots_[storage].storage->data + integer(index) * byte_size(type);
+  }
+
+ private:
+  ShortList<Slot, 160> slots_;
+};
+
+std::uint64_t compute(const Instruction& step, Frame& frame) {
+  if (step.type == ScalarType::I64 && step.operands.size() == 2) {
+    const std::uint64_t x = frame[step.operands[0]].bits;
+    const std::uint64_t y = frame[step.operands[1]].bits;
+    if (step.op == ScalarOp::Add) return x + y;
+    if (step.op == ScalarOp::Mul) return x * y;
+    if (step.op == ScalarOp::Eq) return x == y ? 1 : 0;
+    if (step.op == ScalarOp::Lt) return static_cast<std::int64_t>(x) < static_cast<std::int64_t>(y) ? 1 : 0;
+  }
+  std::array<Scalar, 3> operands;
+  for (std::size_t k = 0; k < step.operands.size(); ++k) operands[k] = {step.type, frame[step.operands[k]].bits};
+  return evaluate(step.op, step.result_type, {operands.data(), step.operands.size()}).bits;
+}
+
+StorageRef allocate_array(const Instruction& step, Frame& frame) {
+  std::int64_t bytes = byte_size(step.type);
+  bool overflows = false;
+  for (const Register size : step.operands) {
+    overflows = __builtin_mul_overflow(bytes, frame.integer(size), &bytes) || overflows;
+  }
+  return overflows || bytes < 0 ? StorageRef() : try_allocate(bytes);
+}
+
+/// Borrowed bytes last only as long as the call.
+void detach_from_borrowed(Datum& array) {
+  if (!array.storage->borrowed) return;
+  const std::size_t bytes = array.count() * byte_size(array.element());
+  StorageRef copy = try_allocate(bytes);
+  if (!copy) fail_at(nullptr, "out of memory: cannot allocate " + std::to_string(bytes) + " bytes for a result");
+  if (bytes > 0) std::memcpy(copy->data, array.data(), bytes);
+  array.storage = std::move(copy);
+  array.offset = 0;
+}
+
+}  // namespace
+
+class Executor::Run : public Tracer {
+ public:
+  explicit Run(const Executor& executor) : executor_(executor), plan_(executor.plan_) {}
+
+  /// Returns the registers of the results.
+  const std::vector<Register>& execute(const PlanFunction& function, Frame& frame) {
+    for (const Instruction* next = function.instructions.data();;) {
+      const Instruction& step = *next++;
+      const std::vector<Register>& in = step.operands;
+      const auto result = [&]() -> Slot& { return frame[step.results[0]]; };
+      switch (step.opcode) {
+        case Opcode::Compute: result().bits = compute(step, frame); break;
+        case Opcode::Move: result() = std::move(frame[in[0]]); break;
+        case Opcode::Jump: next = &function.instructions[step.target]; break;
+        case Opcode::JumpIfNot:
+          if (frame[in[0]].bits == 0) next = &function.instructions[step.target];
+          break;
+        case Opcode::Check:
+          if (frame[in[0]].bits == 0) fail(step.message, details(step, 1, frame).data());
+          break;
+        case Opcode::Trace: trace(step.message, details(step, 0, frame).data()); break;
+        case Opcode::Load: result().bits = Scalar::load(step.type, frame.address(in[0], in[1], step.type)).bits; break;
+        case Opcode::Store: Scalar{step.type, frame[in[2]].bits}.store(frame.address(in[0], in[1], step.type)); break;
+        case Opcode::Copy: copy(step, frame); break;
+        case Opcode::Sort:
+        case Opcode::SortOrder: sort(step, frame); break;
+        case Opcode::Allocate:
+          result().storage = allocate_array(step, frame);
+          if (!result().storage) fail(step.message, details(step, 0, frame).data());
+          break;
+        case Opcode::Retain: result().storage = frame[in[0]].storage; break;
+        case Opcode::Release: frame[in[0]].storage = {}; break;
+        case Opcode::IsUnique: result().bits = frame[in[0]].storage.is_writable() ? 1 : 0; break;
+        case Opcode::Threads: result().bits = executor_.threads_.count(); break;
+        case Opcode::Launch: launch(step, frame); break;
+        case Opcode::Call: call(step, frame); break;
+        case Opcode::Fork:
+          executor_.threads_.run_tasks(step.target, [this, &frame, next](int task) { call(next[task], frame); });
+          next += step.target;
+          break;
+        case Opcode::Return: return in;
+      }
+    }
+  }
+
+  void trace(std::int64_t message, const std::uint64_t* details) noexcept override {
+    const std::lock_guard lock(tracing_);
+    if (++lines_traced_[message] > kMostLinesPerTrace) return;
+    std::fputs((plan_.messages[message].text(details) + '\n').c_str(), stderr);
+  }
+
+ private:
+  static std::vector<std::uint64_t> details(const Instruction& step, std::size_t first, Frame& frame) {
+    std::vector<std::uint64_t> bits;
+    for (std::size_t k = first; k < step.operands.size(); ++k) bits.push_back(frame[step.operands[k]].bits);
+    return bits;
+  }
+
+  [[noreturn]] void fail(std::int64_t number, const std::uint64_t* details) const {
+    const Message& message = plan_.messages.at(number);
+    fail_at(message.site, message.text(details));
+  }
+
+  static void copy(const Instruction& step, Frame& frame) {
+    const std::vector<Register>& in = step.operands;
+    const std::size_t bytes = frame.integer(in[4]) * byte_size(step.type);
+    if (bytes > 0) std::memmove(frame.address(in[0], in[1], step.type), frame.address(in[2], in[3], step.type), bytes);
+  }
+
+  void sort(const Instruction& step, Frame& frame) const {
+    const std::vector<Register>& in = step.operands;
+    const void* keys = frame.address(in[1], in[2], step.type);
+    void* sorted = frame[in[0]].storage->data;
+    const std::int64_t count = frame.integer(in[3]);
+    const bool done = step.opcode == Opcode::Sort
+                          ? sort_values(step.type, keys, sorted, count, executor_.threads_)
+                          : sort_order(step.type, keys, static_cast<std::int64_t*>(sorted), count, executor_.threads_);
+    if (!done) fail(step.message, &frame[in[3]].bits);
+  }
+
+  void call(const Instruction& step, Frame& caller) {
+    const PlanFunction& function = plan_.functions[step.target];
+    Frame frame(function);
+    Register param = 0;
+    for (const Register argument : step.operands) {
+      // Forked calls share scalars, so those must only be read.
+      frame[param].bits = caller[argument].bits;
+      if (caller[argument].storage) frame[param].storage = std::move(caller[argument].storage);
+      ++param;
+    }
+    const std::vector<Register>& results = execute(function, frame);
+    for (std::size_t k = 0; k < results.size(); ++k) caller[step.results[k]] = std::move(frame[results[k]]);
+  }
+
+  void launch(const Instruction& step, Frame& frame) {
+    const KernelSignature& signature = plan_.kernels[step.target];
+    const std::span arguments = std::span(step.operands).subspan(2);
+    ShortList<std::uint64_t, 64> words(2 * (arguments.size() + step.results.size()));
+    std::uint64_t* returned = words.data() + 2 * arguments.size();
+    Launch launch({.code = executor_.provider_.provide(step.target),
+                   .arguments = words.data(),
+                   .results = returned,
+                   .count = frame.integer(step.operands[0]),
+                   .chunk_size = frame.integer(step.operands[1]),
+                   .deep_stack = signature.recursive,
+                   .tracer = this});
+    std::uint64_t* word = words.data();
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      Slot& slot = frame[arguments[k]];
+      if (signature.arguments[k] == Passing::Scalar) {
+        *word++ = slot.bits;
+        continue;
+      }
+      *word++ = reinterpret_cast<std::uintptr_t>(slot.storage->data);
+      const bool gives = signature.arguments[k] == Passing::OwnedStorage && slot.storage.is_writable();
+      *word++ = gives ? reinterpret_cast<std::uintptr_t>(launch.give(std::move(slot.storage))) : 0;
+    }
+    executor_.launches_.fetch_add(1, std::memory_order_relaxed);
+    if (!launch.run(executor_.threads_)) fail(launch.failure().message, launch.failure().details);
+
+    for (std::size_t k = 0; k < step.results.size(); ++k) {
+      Slot& slot = frame[step.results[k]];
+      slot.bits = *returned++;
+      if (signature.results[k] == Passing::Scalar) continue;
+      slot.storage = launch.take(std::bit_cast<Storage*>(*returned++));
+      if (!slot.storage) slot.storage = argument_at(slot.bits, arguments, frame);
+    }
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      if (signature.arguments[k] == Passing::OwnedStorage) frame[arguments[k]].storage = {};
+    }
+  }
+
+  /// A kernel that returns storage which it does not own got that as an argument.
+  static StorageRef argument_at(std::uintptr_t address, std::span<const Register> arguments, Frame& frame) {
+    for (const Register argument : arguments) {
+      const StorageRef& storage = frame[argument].storage;
+      if (storage && reinterpret_cast<std::uintptr_t>(storage->data) == address) return storage;
+    }
+    internal_fault("a kernel returned storage that it neither owns nor was given");
+  }
+
+  const Executor& executor_;
+  const Plan& plan_;
+  std::mutex tracing_;
+  std::map<std::int64_t, std::int64_t> lines_traced_;
+};
+
+void Executor::run(std::span<const Datum> arguments, std::span<Datum> results) const {
+  const IeeeFloats ieee;
+  const PlanFunction& entry = plan_.functions.front();
+  Frame frame(entry);
+  Register param = 0;
+  for (const Datum& argument : arguments) {
+    frame[param++] = {argument.scalar.bits, argument.storage};
+    if (argument.rank == 0) continue;
+    frame[param++].bits = argument.offset;
+    for (const std::int64_t size : argument.shape()) frame[param++].bits = size;
+  }
+  Run run(*this);
+  auto value = run.execute(entry, frame).begin();
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    Datum& result = results[k];
+    Slot& slot = frame[*value++];
+    result.rank = plan_.results[k].rank;
+    result.scalar = {plan_.results[k].element, result.rank == 0 ? slot.bits : 0};
+    result.storage = std::move(slot.storage);
+    if (result.rank == 0) continue;
+    result.offset = frame.integer(*value++);
+    for (int axis = 0; axis < result.rank; ++axis) result.sizes[axis] = frame.integer(*value++);
+    detach_from_borrowed(result);
+  }
+}
+
+}  // namespace weft::runtime

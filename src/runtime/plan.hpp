@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "support/message.hpp"
+#include "support/scalar.hpp"
+
+namespace weft::runtime {
+
+/// A place in a function's frame, for a scalar or for a reference to storage.
+using Register = std::int32_t;
+
+/// Operands are in brackets. An index or a count is in elements of Instruction::type.
+enum class Opcode : std::uint8_t {
+  Compute,    ///< [operands of op] -> value
+  Move,       ///< [value] -> value. Storage leaves the operand.
+  Jump,       ///< To `target`.
+  JumpIfNot,  ///< [condition]
+  Check,      ///< [condition, details...]
+  Trace,      ///< [details...]
+  Load,       ///< [storage, index] -> value
+  Store,      ///< [storage, index, value]
+  Copy,       ///< [to, index, from, index, count]
+  Sort,       ///< [to, from, index, count]
+  SortOrder,  ///< The same, but `to` gets positions.
+  Allocate,   ///< [sizes...] -> storage
+  Retain,     ///< [storage] -> storage
+  Release,    ///< [storage]
+  IsUnique,   ///< [storage] -> Bool
+  Threads,    ///< [] -> how many there are
+  Launch,     ///< [count, chunk size, arguments...] -> results of the kernel `target`
+  Call,       ///< [arguments...] -> results of the function `target`. Storage leaves the arguments.
+  Fork,       ///< The next `target` instructions are Calls, and may run at once.
+  Return,     ///< [results...]
+};
+
+struct Instruction {
+  Opcode opcode = Opcode::Return;
+  ScalarOp op = ScalarOp::Add;
+  ScalarType type = ScalarType::I64;  ///< Of the last operand of a Compute, or of the elements in storage.
+  ScalarType result_type = ScalarType::I64;
+  std::int32_t target = 0;
+  std::int32_t message = 0;
+  std::vector<Register> operands;
+  std::vector<Register> results;
+};
+
+struct PlanFunction {
+  /// The first registers hold the parameters, and the last these constants.
+  std::int32_t registers = 0;
+  std::vector<std::uint64_t> constants;
+  std::vector<Instruction> instructions;
+};
+
+/// How a value passes to or from a kernel.
+enum class Passing : std::uint8_t { Scalar, SharedStorage, OwnedStorage };
+
+struct KernelSignature {
+  std::vector<Passing> arguments;
+  std::vector<Passing> results;
+  bool recursive = false;
+};
+
+struct ResultType {
+  ScalarType element;
+  int rank;
+};
+
+/// A compiled program, but for the code of its kernels. It is plain data, and knows neither the IR nor any device.
+///
+/// An array passes to and from a function as (storage, offset, sizes...).
+struct Plan {
+  std::vector<PlanFunction> functions;  ///< The first is the entry point.
+  std::vector<KernelSignature> kernels;
+  std::vector<Message> messages;
+  std::vector<ResultType> results;
+};
+
+}  // namespace weft::runtime
