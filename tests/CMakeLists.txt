@@ -25,7 +25,13 @@ if(TARGET weft_api)
            COMMAND ${package}/docs.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft_library>)
 endif()
 
+weft_test(text weft_text weft_interp)
+
 if(TARGET weft_command)
+  weft_test(cli nlohmann_json::nlohmann_json)
+  add_dependencies(cli_test weft_command)
+  target_compile_definitions(cli_test PRIVATE WEFT_COMMAND_FOLDER="$<TARGET_FILE_DIR:weft_command>"
+                                              WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   add_test(NAME conformance_interp COMMAND weft_command test ${CMAKE_CURRENT_SOURCE_DIR}/conformance --device interp)
   set_tests_properties(conformance_interp PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
 endif()

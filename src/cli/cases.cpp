@@ -30,11 +30,11 @@ struct Outcome {
   std::string err;
 };
 
-Outcome outcome_of(const std::vector<std::string>& words, const compile::Options& options) {
+Outcome outcome_of(const std::vector<std::string>& words, Session& session) {
   Outcome outcome;
   const Console console{[&](std::string_view text) { outcome.out += text; },
                         [&](std::string_view text) { outcome.err += text; }};
-  outcome.status = execute(words, console, options);
+  outcome.status = execute(words, console, session);
   return outcome;
 }
 
@@ -81,15 +81,15 @@ bool fails_with(const Outcome& outcome, std::string_view text) {
   return outcome.status == kFailure && outcome.err.find(text) != std::string::npos;
 }
 
-Fault check_reject(const fs::path& path, std::string_view rest) {
+Fault check_reject(const fs::path& path, std::string_view rest, Session& session) {
   const std::size_t end = rest.find_first_not_of("0123456789");
   if (end == 0 || end == std::string_view::npos || rest[end] != ' ') return "malformed: expected '# reject LINE TEXT'";
-  const Outcome outcome = outcome_of({"check", "--", path}, {});
+  const Outcome outcome = outcome_of({"check", "--", path}, session);
   const std::string place = fmt::format("{}:{}:", path.filename().string(), rest.substr(0, end));
   return fault_unless(fails_with(outcome, rest.substr(end + 1)) && has_error_at(outcome.err, place, 1), outcome);
 }
 
-Fault check_case(const fs::path& path, std::string_view rest, const compile::Options& options) {
+Fault check_case(const fs::path& path, std::string_view rest, Session& session) {
   const std::size_t arrow = std::min(rest.find(" -> "), rest.find(" => "));
   if (arrow == std::string_view::npos) return "malformed: expected '# case ENTRY ARG... -> RESULT'";
   std::vector<std::string> words = {"run", path, "--json", "--entry"};
@@ -100,7 +100,7 @@ Fault check_case(const fs::path& path, std::string_view rest, const compile::Opt
   const Json want = Json::parse(expected, nullptr, false);
   if (want.is_discarded() && !expected.starts_with(kError))
     return "malformed: the result is neither JSON nor 'error TEXT'";
-  const Outcome outcome = outcome_of(words, options);
+  const Outcome outcome = outcome_of(words, session);
   if (expected.starts_with(kError)) {
     return fault_unless(fails_with(outcome, expected.substr(kError.size())) && has_error_at(outcome.err, ":", 2),
                         outcome);
@@ -122,14 +122,14 @@ std::vector<fs::path> files_at(const fs::path& place) {
   return files;
 }
 
-void run_file(const fs::path& path, const compile::Options& options, const Sink& sink, Tally& tally) {
+void run_file(const fs::path& path, Session& session, const Sink& sink, Tally& tally) {
   std::istringstream lines(text::without_byte_order_mark(text::read_source(path)));
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     if (line.ends_with('\r')) line.pop_back();
     if (!line.starts_with(kCase) && !line.starts_with(kReject)) continue;
-    const Fault fault = line.starts_with(kCase) ? check_case(path, line.substr(kCase.size()), options)
-                                                : check_reject(path, line.substr(kReject.size()));
+    const Fault fault = line.starts_with(kCase) ? check_case(path, line.substr(kCase.size()), session)
+                                                : check_reject(path, line.substr(kReject.size()), session);
     ++(fault.empty() ? tally.passed : tally.failed);
     if (!fault.empty()) sink(fmt::format("{}:{}: {}\n    {}\n", path.string(), number, line, fault));
   }
@@ -138,9 +138,10 @@ void run_file(const fs::path& path, const compile::Options& options, const Sink&
 }  // namespace
 
 Tally run_cases(const std::vector<std::string>& places, const compile::Options& options, const Sink& sink) {
+  Session session{options};
   Tally tally;
   for (const std::string& place : places) {
-    for (const fs::path& path : files_at(place)) run_file(path, options, sink, tally);
+    for (const fs::path& path : files_at(place)) run_file(path, session, sink, tally);
   }
   return tally;
 }

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "cli/arguments.hpp"
 #include "cli/cases.hpp"
+#include "cli/job.hpp"
 #include "cli/printing.hpp"
 #include "io/npy.hpp"
 
@@ -26,29 +26,6 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-/// The entry point that a request names, compiled.
-class Job {
- public:
-  explicit Job(const Request& request) : Job(request, text::Script::load(request.operands[0])) {}
-
-  Data read_inputs(const Request& request) const {
-    return read_arguments(entry, std::span(request.operands).subspan(1));
-  }
-  Data empty_results() const { return Data(ops::leaf_types(staged.result).size()); }
-
-  const text::Script script;
-  const text::Entry& entry;
-  text::Staged staged;
-  const compile::Program program;
-
- private:
-  Job(const Request& request, text::Script loaded)
-      : script(std::move(loaded)),
-        entry(script.entry(request.entry)),
-        staged(script.stage(entry)),
-        program(std::move(staged.module), request.options) {}
-};
-
 void print_json(const Json& json, const Console& console) {
   console.out(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
@@ -58,15 +35,16 @@ std::string duration_text(double seconds) {
   return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} us", seconds * 1e6);
 }
 
-void run(const Request& request, const Console& console) {
-  const Job job(request);
-  const ops::ValueType& type = job.staged.result;
+void run(const Request& request, const Console& console, Session& session) {
+  if (!session.last_job || !session.last_job->serves(request)) session.last_job = std::make_shared<Job>(request);
+  const Job& job = *session.last_job;
+  const ops::ValueType& type = job.result_type();
   if (request.output && !type.is_leaf()) {
-    fail_at(job.entry.site,
+    fail_at(job.entry().site,
             fmt::format("a .npy file holds one array of scalars, but the result is {}", to_string(type)));
   }
   Data results = job.empty_results();
-  job.program.run(job.read_inputs(request), results);
+  job.program().run(job.read_inputs(request), results);
   if (request.output) return io::write_npy(*request.output, results[0]);
   print_value(type, results,
               request.json          ? Notation::Json
@@ -78,12 +56,12 @@ void run(const Request& request, const Console& console) {
 void bench(const Request& request, const Console& console) {
   const Stopwatch preparation;
   const Job job(request);
-  const double staging_seconds = preparation.seconds() - job.program.statistics().compile_seconds;
+  const double staging_seconds = preparation.seconds() - job.program().statistics().compile_seconds;
   const Data inputs = job.read_inputs(request);
   const auto timed_run = [&] {
     Data results = job.empty_results();
     const Stopwatch watch;
-    job.program.run(inputs, results);
+    job.program().run(inputs, results);
     return watch.seconds();
   };
   timed_run();
@@ -91,7 +69,7 @@ void bench(const Request& request, const Console& console) {
   std::ranges::generate(times, timed_run);
   std::ranges::sort(times);
   const double median = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
-  const double compile_seconds = staging_seconds + job.program.statistics().compile_seconds;
+  const double compile_seconds = staging_seconds + job.program().statistics().compile_seconds;
   if (request.json) {
     return print_json(
         {{"median_s", median}, {"min_s", times.front()}, {"compile_s", compile_seconds}, {"runs", request.runs}},
@@ -110,7 +88,7 @@ void emit(const Request& request, const Console& console) {
                                                            {"asm", Listing::Asm}};
   const auto listing = kListings.find(request.target);
   if (listing == kListings.end()) fail_at({}, fmt::format("this version of Weft has no {} back end", request.target));
-  const std::string text = Job(request).program.listing(listing->second);
+  const std::string text = Job(request).program().listing(listing->second);
   if (request.json) return print_json({{"target", request.target}, {"text", text}}, console);
   console.out(text);
 }
@@ -149,10 +127,10 @@ void devices(const Request& request, const Console& console) {
   if (request.json) print_json(list, console);
 }
 
-ExitStatus dispatch(const Request& request, const Console& console) {
+ExitStatus dispatch(const Request& request, const Console& console, Session& session) {
   if (request.command == "check") return check(request, console);
   if (request.command == "test") return test(request, console);
-  if (request.command == "run") run(request, console);
+  if (request.command == "run") run(request, console, session);
   if (request.command == "bench") bench(request, console);
   if (request.command == "emit") emit(request, console);
   if (request.command == "devices") devices(request, console);
@@ -162,13 +140,13 @@ ExitStatus dispatch(const Request& request, const Console& console) {
 
 }  // namespace
 
-ExitStatus execute(const std::vector<std::string>& words, const Console& console, const compile::Options& defaults) {
+ExitStatus execute(const std::vector<std::string>& words, const Console& console, Session& session) {
   const auto report = [&](std::string_view message, ExitStatus status) {
     console.err(fmt::format("{}\n", message));
     return status;
   };
   try {
-    return dispatch(parse_request(words, defaults), console);
+    return dispatch(parse_request(words, session.defaults), console, session);
   } catch (const UsageError& error) {
     return report(error.what(), kWrongUsage);
   } catch (const text::NoSuchEntry& error) {

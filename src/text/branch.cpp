@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "support/deep_stack.hpp"
 #include "text/literals.hpp"
 #include "text/operators.hpp"
 
@@ -51,7 +50,7 @@ class Branch {
  private:
   struct Side {
     ir::RegionId region = ir::RegionId::None;
-    std::size_t first_serial = 0;  ///< Older terms cannot refer to the region's values.
+    std::size_t first_serial = 0;  ///< Older terms were made outside the branch.
     TermPtr term = nullptr;
     TermList exports;
     std::unordered_set<TermPtr> searched;
@@ -106,13 +105,10 @@ class Branch {
   }
 
   void find_exports(Side& side, TermPtr term) {
-    if (term->serial < side.first_serial || !side.searched.insert(term).second) return;
-    if (deep_stack_is_full()) stage_.fail("this value is nested too deeply");
+    if (term->innermost != side.region || !side.searched.insert(term).second) return;
+    stage_.require_stack();
+    if (term->kind == Kind::Data) side.exports.push_back(term);
     for (const TermPtr part : term->parts) find_exports(side, part);
-    if (term->kind != Kind::Data) return;
-    for (const ir::Id leaf : ops::leaves(term->data)) {
-      if (builder_[leaf].home == side.region) return side.exports.push_back(term);
-    }
   }
 
   /// Called for the second side first, which fixes the types.
@@ -154,7 +150,9 @@ class Branch {
 
   TermPtr carry_out(std::size_t which, TermPtr term) {
     Side& side = sides_[which];
-    if (term->serial < side.first_serial) return term;
+    const bool needs_guard = term->has_risk && term->serial >= side.first_serial;
+    if (term->innermost != side.region && !needs_guard) return term;
+    stage_.require_stack();
     if (const auto known = side.outside.find(term); known != side.outside.end()) return known->second;
     const TermPtr step = term->kind == Kind::Guarded ? term->parts[1] : term;
     TermList parts;

@@ -143,7 +143,8 @@ TermPtr Evaluator::apply(TermPtr function, TermList arguments) {
 
   const Override deeper(depth_, depth_ + 1);
   if (depth_ > kMaxCallDepth) {
-    stage_.fail("endless recursion: calls are nested too deeply. Only a 'def' that declares its result type can recur");
+    stage_.give_up(
+        "endless recursion: calls are nested too deeply. Only a 'def' that declares its result type can recur");
   }
   TermList parts = arguments;
   parts.push_back(function);

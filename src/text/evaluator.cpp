@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ops/ops.hpp"
-#include "support/deep_stack.hpp"
 #include "text/access.hpp"
 #include "text/branch.hpp"
 #include "text/library.hpp"
@@ -18,7 +17,7 @@ using Kind = Expr::Kind;
 using ScopeKind = Stage::Scope::Kind;
 
 // Staging takes a few steps for each expression, unless functions of functions multiply without bound.
-constexpr std::size_t kBaseStepLimit = 3'000'000;
+constexpr std::size_t kBaseStepLimit = 2'000'000;
 constexpr std::size_t kStepsPerExpression = 100;
 
 }  // namespace
@@ -29,8 +28,9 @@ Evaluator::Evaluator(Stage& stage, std::size_t program_size)
       step_limit_(kBaseStepLimit + kStepsPerExpression * program_size) {}
 
 void Evaluator::count_step() {
-  if (deep_stack_is_full()) stage_.fail("the program is nested too deeply");
-  if (++steps_ > step_limit_) stage_.fail("the program is too large once its functions are expanded");
+  stage_.require_stack();
+  if (std::max(++steps_, stage_.terms.count()) <= step_limit_) return;
+  stage_.give_up("the program is too large once its functions are expanded");
 }
 
 TermPtr Evaluator::evaluate(const Expr& expr, Frame& frame) {
@@ -104,10 +104,12 @@ TermPtr Evaluator::lambda(const Expr& expr, const Frame& frame) {
 
 TermPtr Evaluator::operation(const Expr& expr, Frame& frame) {
   TermList operands = {evaluate(*expr.children[0], frame)};
-  if ((expr.text == "&&" || expr.text == "||") && operands[0]->is_scalar(ScalarType::Bool)) {
+  const bool is_logical = expr.text == "&&" || expr.text == "||";
+  if (is_logical && operands[0]->is_scalar(ScalarType::Bool) && !frame.lifted_logic.contains(&expr)) {
     frame.move_to(expr.position);
     const auto right = [&] { return evaluate(*expr.children[1], frame); };
     if (const TermPtr result = short_circuit(stage_, expr.text == "&&", operands[0], right)) return result;
+    frame.lifted_logic.insert(&expr);
   }
   if (expr.children.size() > 1) operands.push_back(evaluate(*expr.children[1], frame));
   frame.move_to(expr.position);

@@ -30,6 +30,9 @@ class Frame {
   /// nothing remains to be done after the call. False if the callee declares too little.
   bool delegate_result(const Frame& callee) const;
 
+  /// The `&&` and `||` with a scalar on the left that have turned out to have none on the right.
+  std::unordered_set<const Expr*> lifted_logic;
+
  private:
   void assign(const Pattern& pattern, TermPtr value);
   /// Empty if the size is not known yet.

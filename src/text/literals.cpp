@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ops/ops.hpp"
-#include "support/deep_stack.hpp"
 #include "text/number.hpp"
 #include "text/operators.hpp"
 
@@ -78,7 +77,7 @@ ops::Value settle(Stage& stage, TermPtr term, const Sketch& context) {
   if (term->kind == Kind::Data) return term->data;
   if (term->is_product()) return settle_product(stage, term, context);
   if (!term->is_literal()) stage.fail("expected a number, an array, a tuple or a record, found " + describe(term));
-  if (deep_stack_is_full()) stage.fail("this literal is nested too deeply");
+  stage.require_stack();
 
   const bool is_empty_list = term->sketch.is_leaf() && term->sketch.leaf.kind == Wish::Kind::Anything;
   const Sketch type = merge(term->is_numeric() && !is_empty_list ? first_leaf(context) : context, term->sketch);

@@ -1,6 +1,5 @@
 #include "text/loop_state.hpp"
 
-#include "support/deep_stack.hpp"
 #include "text/literals.hpp"
 #include "text/operators.hpp"
 
@@ -17,7 +16,7 @@ TermPtr unknown_term(Stage& stage, std::size_t unknown) {
 /// A literal has one type throughout, so the Unknowns in it share the type of `unknown`.
 void join_unknowns(Stage& stage, std::size_t unknown, TermPtr literal, std::unordered_set<TermPtr>& seen) {
   if (!literal->has_unknown || !seen.insert(literal).second) return;
-  if (deep_stack_is_full()) stage.fail("this literal is nested too deeply");
+  stage.require_stack();
   if (literal->kind == Kind::Unknown) stage.unknowns.join(unknown, literal->number);
   for (const TermPtr part : literal->parts) join_unknowns(stage, unknown, part, seen);
 }
@@ -82,6 +81,8 @@ TermPtr typed_state(Stage& stage, TermPtr start, const std::function<TermPtr(Ter
       relate(stage, state, result);
       return ops::Value::of(stage.builder.i64(0));
     });
+  } catch (const LimitReached&) {
+    throw;
   } catch (const Error&) {
     // The mistake may come from not knowing the types yet. If it is real, staging the loop finds it again.
     if (stage.is_probing()) throw;

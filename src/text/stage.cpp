@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "support/deep_stack.hpp"
+
 namespace weft::text {
 namespace {
 
@@ -32,7 +34,7 @@ void Unknowns::join(std::size_t left, std::size_t right) {
 
 Stage::Scope::Scope(Stage& stage, Kind kind) : stage_(stage) {
   if (stage.scopes_.size() > kMaxScopes) {
-    stage.fail(
+    stage.give_up(
         fmt::format("branches, loops and operations are nested too deeply (over {} levels); "
                     "does a function call itself without end?",
                     kMaxScopes));
@@ -43,6 +45,12 @@ Stage::Scope::Scope(Stage& stage, Kind kind) : stage_(stage) {
   scope.probing |= kind == Kind::Probe;
   scope.repeated |= kind != Kind::Branch && kind != Kind::TopLevel;
   stage.scopes_.push_back(scope);
+}
+
+void Stage::give_up(std::string_view message) const { throw LimitReached(describe_error(builder.site(), message)); }
+
+void Stage::require_stack() const {
+  if (deep_stack_is_full()) give_up("the program is nested too deeply");
 }
 
 void Stage::remember(TermPtr key, TermPtr value) { memories_[key] = {value, scopes_.size() - 1, scope_serial()}; }

@@ -6,6 +6,12 @@
 
 namespace weft::text {
 
+/// A program too large or too deep to stage, whatever its types turn out to be.
+class LimitReached : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Which types the literal states of loops turn out to need. States that must have the same type are joined.
 class Unknowns {
  public:
@@ -50,6 +56,10 @@ class Stage {
   explicit Stage(ir::Builder& builder) : builder(builder), terms(builder), scopes_(1) {}
 
   [[noreturn]] void fail(std::string_view message) const { fail_at(builder.site(), message); }
+  /// Throws LimitReached.
+  [[noreturn]] void give_up(std::string_view message) const;
+  /// For every function whose depth of recursion follows the program's.
+  void require_stack() const;
 
   /// A number that no other scope has had. Never 0.
   std::size_t scope_serial() const { return scopes_.back().serial; }

@@ -15,6 +15,7 @@ using Kind = Term::Kind;
 /// A tuple of tuples can double in size with every line of a program.
 constexpr int kMaxWidth = 100'000;
 constexpr int kMaxDepth = 200;
+constexpr int kMaxRank = 64;
 
 Sketch merged_sketch(std::span<const TermPtr> terms) {
   Sketch result;
@@ -105,13 +106,18 @@ TermPtr Terms::make(TermKey key) {
     term.has_unknown |= part->has_unknown;
     term.integral |= part->integral;
     term.computed |= part->computed;
+    term.has_risk |= part->has_risk;
+    term.innermost = std::max(term.innermost, part->innermost);  // A region is numbered after those around it.
   }
+  term.has_risk |= term.risky_in != 0;
   if (term.kind == Kind::Data) {
     term.sketch = sketch_of(ops::type_of(builder_, term.data));
     term.is_data = true;
+    for (const ir::Id id : ops::leaves(term.data)) term.innermost = std::max(term.innermost, builder_[id].home);
   }
   if (term.is_literal()) describe_literal(term);
   if (term.is_product()) describe_product(term, builder_.site());
+  if (term.sketch.rank > kMaxRank) fail_at(builder_.site(), fmt::format("this array has over {} axes", kMaxRank));
   const TermPtr made = &terms_.emplace_back(std::move(term));
   known_.insert(made);
   return made;

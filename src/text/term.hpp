@@ -66,6 +66,8 @@ struct Term : TermKey {
   bool computed = false;  ///< A literal that is more than operators on numbers, which a cast gives no context to.
   int width = 1;          ///< How many members a tuple or record has at all depths.
   int depth = 0;
+  bool has_risk = false;                        ///< It or a part is a literal that can fail.
+  ir::RegionId innermost = ir::RegionId::None;  ///< Of the regions that made the run-time values in it.
 
   bool is_product() const { return kind == Kind::Tuple || kind == Kind::Record; }
   bool is_literal() const { return kind >= Kind::Number && kind <= Kind::Guarded; }

@@ -31,5 +31,7 @@ int main(int argc, char** argv) {
   std::signal(SIGTERM, stop);
   if (std::signal(SIGHUP, stop) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // As under nohup.
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an ordinary write error.
-  return weft::cli::execute({argv + 1, argv + argc}, {write_result, write_message, isatty(STDOUT_FILENO) == 1});
+  weft::cli::Session session;
+  return weft::cli::execute({argv + 1, argv + argc}, {write_result, write_message, isatty(STDOUT_FILENO) == 1},
+                            session);
 }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/request.hpp"
+#include "text/script.hpp"
+
+namespace weft::cli {
+
+/// The entry point that a request names, ready to run.
+class Job {
+ public:
+  explicit Job(const Request& request);
+
+  /// Whether `request` names the same entry point, with the same options.
+  bool serves(const Request& request) const;
+
+  const text::Entry& entry() const { return entry_; }
+  const ops::ValueType& result_type() const { return staged_.result; }
+  const compile::Program& program() const { return program_; }
+
+  std::vector<runtime::Datum> read_inputs(const Request& request) const;
+  std::vector<runtime::Datum> empty_results() const;
+
+ private:
+  compile::Options options_;
+  text::Script script_;
+  const text::Entry& entry_;
+  text::Staged staged_;  ///< Its module has gone to the program.
+  compile::Program program_;
+};
+
+}  // namespace weft::cli
