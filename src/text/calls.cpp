@@ -8,6 +8,7 @@
 #include "text/evaluator.hpp"
 #include "text/invocation.hpp"
 #include "text/literals.hpp"
+#include "text/loop_state.hpp"
 #include "text/operators.hpp"
 #include "text/wording.hpp"
 
@@ -39,7 +40,9 @@ const Def* definition_of(TermPtr function) {
   return code != nullptr && code == &code->owner->code ? code->owner : nullptr;
 }
 
-bool is_recursive(TermPtr function) { return definition_of(function) != nullptr && definition_of(function)->cycle; }
+bool is_recursive(TermPtr function) {
+  return definition_of(function) != nullptr && definition_of(function)->is_recursive;
+}
 
 /// `terms`, with `replace` applied to each run-time value in them, except those in functions and literals.
 TermList replace_data(Terms& store, const TermList& terms, const std::function<TermPtr(TermPtr)>& replace) {
@@ -89,7 +92,7 @@ TermPtr Evaluator::definition(const Def& def, const Def* user) {
     const SitePtr caller = site.function.empty() ? nullptr : stage_.builder.site();
     fail_at(site_at(site.file, {site.line, site.column}, site.function, caller), def.mistake->message);
   }
-  const bool is_within_cycle = def.cycle && user != nullptr && user->cycle == def.cycle;
+  const bool is_within_cycle = user != nullptr && user->group == def.group;
   const TermPtr closure = stage_.terms.make({.kind = Kind::Closure, .code = &def.code, .number = is_within_cycle});
   return def.is_constant ? constant(closure) : closure;
 }
@@ -153,6 +156,7 @@ TermPtr Evaluator::apply(TermPtr function, TermList arguments) {
   const std::size_t traces = traces_;
   const TermPtr result = is_recursive(function) ? recursive_call(function, arguments) : call_once(function, arguments);
   if (traces_ == traces) stage_.remember(key, result);
+  if (!stage_.is_probing() && !result->has_literal) staged_.insert(definition_of(function));
   return result;
 }
 
@@ -183,7 +187,7 @@ TermPtr Evaluator::inline_call(TermPtr function, const TermList& arguments) {
   Frame frame(stage_, function, depth_);
   frame.bind(code.params, arguments);
   if (def == nullptr || def->result == nullptr) return evaluate(*code.body, frame);
-  if (def->cycle && constrains_sizes(*def->result)) return evaluate_result(*code.body, frame);
+  if (def->is_recursive && constrains_sizes(*def->result)) return evaluate_result(*code.body, frame);
   const TermPtr result = evaluate(*code.body, frame);
   frame.move_to(code.body->position);
   return frame.as_result(result);
@@ -191,7 +195,7 @@ TermPtr Evaluator::inline_call(TermPtr function, const TermList& arguments) {
 
 TermPtr Evaluator::recursive_call(TermPtr function, TermList arguments) {
   const Def& def = *definition_of(function);
-  Family& family = families_[*def.cycle];
+  Family& family = families_[def.group];
   std::optional<Override<Family>> new_family;
   if (function->number == 0) new_family.emplace(family, Family{});
   const Instance* enclosing = family[&def];
@@ -199,9 +203,15 @@ TermPtr Evaluator::recursive_call(TermPtr function, TermList arguments) {
   const Frame callee(stage_, function, depth_);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const TypeExpr* type = def.code.params[i].type;
+    if (type != nullptr) arguments[i] = callee.with_type(*type, describe_argument(def.code, i), arguments[i]);
+  }
+  if (stage_.is_probing()) return stage_.terms.data(placeholder(stage_.builder, type_of(*def.result)));
+  if (enclosing == nullptr) {
+    arguments = typed_arguments(stage_, arguments, [&](const TermList& inputs) { inline_call(function, inputs); });
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
     const TermPtr model = enclosing != nullptr ? enclosing->arguments[i] : nullptr;
-    arguments[i] = type != nullptr ? callee.with_type(*type, describe_argument(def.code, i), arguments[i])
-                                   : like(stage_, arguments[i], model);
+    arguments[i] = like(stage_, arguments[i], model);
     if (model == nullptr ||
         signature_of(stage_.terms, function, {arguments[i]}) == signature_of(stage_.terms, function, {model})) {
       continue;
@@ -244,7 +254,7 @@ TermPtr Evaluator::call_instance(TermPtr function, const TermList& arguments, Te
     const Def* def = definition_of(function);
     instance = {ops::declare_function(builder, def != nullptr ? def->name : "lambda", types, result), arguments};
     const Instance* unused = nullptr;
-    const Override<const Instance*> active(is_recursive(function) ? families_[*def->cycle][def] : unused, &instance);
+    const Override<const Instance*> active(is_recursive(function) ? families_[def->group][def] : unused, &instance);
     const std::size_t traces = traces_;
     ops::define_function(builder, instance.function, [&](const ops::Values& parameters) {
       const Stage::Scope scope(stage_, Stage::Scope::Kind::Function);

@@ -22,9 +22,10 @@ struct Search {
     int earliest = kFinished;
     for (const Def* named : references.at(def)) earliest = std::min(earliest, visit(named));
     if (earliest < own) return earliest;
+    const Group group{static_cast<int>(groups.size()), earliest == own};
     for (; unfinished.size() > first; unfinished.pop_back()) {
       order[unfinished.back()] = kFinished;
-      if (earliest == own) cycles[unfinished.back()] = own;
+      groups[unfinished.back()] = group;
     }
     return kFinished;
   }
@@ -32,15 +33,15 @@ struct Search {
   const References& references;
   std::unordered_map<const Def*, int> order;
   std::vector<const Def*> unfinished;
-  std::unordered_map<const Def*, int> cycles;
+  std::unordered_map<const Def*, Group> groups;
 };
 
 }  // namespace
 
-std::unordered_map<const Def*, int> find_cycles(const References& references) {
+std::unordered_map<const Def*, Group> find_groups(const References& references) {
   Search search{references};
   for (const auto& entry : references) search.visit(entry.first);
-  return std::move(search.cycles);
+  return std::move(search.groups);
 }
 
 }  // namespace weft::text

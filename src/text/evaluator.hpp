@@ -24,6 +24,9 @@ class Evaluator {
   /// Records that a trace was staged: a call that has one must be staged again each time.
   void note_trace() { ++traces_; }
 
+  /// The definitions that have been staged to the end, with no literal left open in their result.
+  const std::unordered_set<const Def*>& staged() const { return staged_; }
+
  private:
   /// An IR function, for one function term and one signature of arguments.
   struct Instance {
@@ -62,6 +65,7 @@ class Evaluator {
   std::size_t traces_ = 0;
   int depth_ = 0;
   std::deque<ops::Nary> neighbours_;
+  std::unordered_set<const Def*> staged_;
   std::unordered_map<TermPtr, TermPtr> constants_;
   std::unordered_map<TermPtr, Instance> instances_;          ///< By signature.
   std::unordered_map<TermPtr, ops::ValueType> large_calls_;  ///< The results of those too large to inline again.

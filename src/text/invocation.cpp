@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "text/literals.hpp"
+#include "text/loop_state.hpp"
 
 namespace weft::text {
 
@@ -26,6 +29,26 @@ ops::Values Invocation::values_from(std::size_t position) const {
 
 ops::Value Invocation::value_like(std::size_t position, std::size_t other) const {
   return settle(stage, data(position), at_rank(sketch_of(data(other)), 0));
+}
+
+TermPtr Invocation::array(std::size_t position) const {
+  if (!arguments[position]->sketch.is_array()) fail_argument(position, "an array");
+  return arguments[position];
+}
+
+ops::Values Invocation::arrays_for_function(const TermList& leading) const {
+  const TermPtr callee = function(0);
+  if (std::ranges::none_of(arguments, &Term::is_literal)) return values_from(1);
+  TermList samples = leading;
+  for (std::size_t position = 1; position < arguments.size(); ++position) {
+    samples.push_back(sample_element(stage, array(position)));
+  }
+  samples = typed_arguments(stage, samples, [&](const TermList& inputs) { evaluator.apply(callee, inputs); });
+  ops::Values arrays;
+  for (std::size_t position = 1; position < arguments.size(); ++position) {
+    arrays.push_back(settle(stage, arguments[position], sketch_of(samples[leading.size() + position - 1])));
+  }
+  return arrays;
 }
 
 ops::Seed Invocation::seed(TermPtr term) const {

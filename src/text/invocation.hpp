@@ -23,6 +23,10 @@ class Invocation {
   ops::Values values_from(std::size_t position) const;
   /// An argument whose literals take their element type from another argument.
   ops::Value value_like(std::size_t position, std::size_t other) const;
+  TermPtr array(std::size_t position) const;
+  /// The arrays that follow the function, whose literals take the types that it needs. `leading` go before the
+  /// elements.
+  ops::Values arrays_for_function(const TermList& leading = {}) const;
   ops::Seed seed(TermPtr term) const;
   const std::string& string(std::size_t position) const;
   int constant_integer(std::size_t position) const;

@@ -40,14 +40,8 @@ TermPtr of_two_alike(Call call) {
 
 template <auto operation>
 TermPtr of_function(Call call) {
-  const ops::Unary function = call.unary(0);
-  return call.give(operation(call.builder, function, call.value(1)));
-}
-
-template <auto operation>
-TermPtr mapping(Call call) {
-  const ops::Nary function = call.nary(0);
-  return call.give(operation(call.builder, function, call.values_from(1)));
+  const ops::Values arrays = call.arrays_for_function();
+  return call.give(operation(call.builder, call.unary(0), arrays[0]));
 }
 
 template <auto operation>
@@ -71,14 +65,24 @@ TermPtr scattering(Call call) {
 template <auto operation>
 TermPtr folding(Call call) {
   const TermPtr function = call.function(0);
-  const ops::Value array = call.value(2);
-  if (!array.is_array()) call.fail_argument(2, "an array");
-  const TermPtr first = typed_state(call.stage, call.data(1), [&](TermPtr state) {
-    const ops::ValueType element = ops::with_rank(ops::type_of(call.builder, array), array.rank - 1);
-    return call.evaluator.apply(function, {state, call.give(placeholder(call.builder, element))});
+  Terms& terms = call.stage.terms;
+  const TermPtr start = terms.tuple({call.data(1), sample_element(call.stage, call.array(2))});
+  const TermPtr typed = typed_state(call.stage, start, [&](TermPtr state) {
+    return terms.tuple({call.evaluator.apply(function, state->parts), state->parts[1]});
   });
-  if (call.stage.is_probing() && call.data(1)->has_literal && call.builtin.name == "fold") return first;
-  return call.give(operation(call.builder, call.combiner(0), settle(call.stage, first), array));
+  if (call.stage.is_probing() && start->has_literal && call.builtin.name == "fold") return typed->parts[0];
+  const ops::Value array = settle(call.stage, call.array(2), sketch_of(typed->parts[1]));
+  return call.give(operation(call.builder, call.combiner(0), settle(call.stage, typed->parts[0]), array));
+}
+
+TermPtr mapping(Call call) {
+  const ops::Values arrays = call.arrays_for_function();
+  return call.give(ops::map(call.builder, call.nary(0), arrays));
+}
+
+TermPtr mapping_with_index(Call call) {
+  const ops::Values arrays = call.arrays_for_function({call.stage.terms.scalar(call.builder.i64(0))});
+  return call.give(ops::mapi(call.builder, call.nary(0), arrays));
 }
 
 TermPtr lifted(Call call) { return elementwise(call.stage, call.builtin, call.arguments); }
@@ -167,8 +171,8 @@ constexpr Builtin kOperations[] = {
     {"iota", 1, 1, of_value<ops::iota>},
     {"replicate", 2, 2, of_two<ops::replicate>},
     {"generate", 2, 2, generating},
-    {"map", 2, kMany, mapping<ops::map>},
-    {"mapi", 2, kMany, mapping<ops::mapi>},
+    {"map", 2, kMany, mapping},
+    {"mapi", 2, kMany, mapping_with_index},
     {"zip", 2, kMany, zipping},
     {"unzip", 1, 1, of_value<ops::unzip>},
     {"reduce", 3, 3, reducing<ops::reduce>},

@@ -1,5 +1,7 @@
 #include "text/loop_state.hpp"
 
+#include <algorithm>
+
 #include "text/literals.hpp"
 #include "text/operators.hpp"
 
@@ -64,6 +66,15 @@ TermPtr conclude(Stage& stage, TermPtr start, TermPtr state, const Sketch& next)
   return stage.terms.data(settle(stage, spread_over(stage, start, type), type));
 }
 
+TermPtr sample_of(Stage& stage, const Sketch& element) {
+  if (element.is_array() || !is_open(element))
+    return stage.terms.data(placeholder(stage.builder, default_type(element)));
+  if (element.is_leaf()) return stage.terms.number(element.leaf.kind == Wish::Kind::Decimal ? "0.0" : "0");
+  TermList parts;
+  for (const Sketch& part : element.parts) parts.push_back(sample_of(stage, part));
+  return stage.terms.make({element.names.empty() ? Kind::Tuple : Kind::Record, std::move(parts), element.names});
+}
+
 }  // namespace
 
 TermPtr typed_state(Stage& stage, TermPtr start, const std::function<TermPtr(TermPtr state)>& trip) {
@@ -89,6 +100,26 @@ TermPtr typed_state(Stage& stage, TermPtr start, const std::function<TermPtr(Ter
   }
   stage.builder.set_site(site);
   return conclude(stage, start, state, next);
+}
+
+TermList typed_arguments(Stage& stage, const TermList& arguments, const std::function<void(const TermList&)>& call) {
+  const auto is_untyped = [](TermPtr argument) { return argument->is_data && argument->has_literal; };
+  const auto filled_from = [&](TermPtr tuple) {
+    TermList filled = arguments;
+    std::size_t next = 0;
+    for (TermPtr& argument : filled) argument = is_untyped(argument) ? tuple->parts[next++] : argument;
+    return filled;
+  };
+  TermList untyped;
+  std::ranges::copy_if(arguments, std::back_inserter(untyped), is_untyped);
+  return filled_from(typed_state(stage, stage.terms.tuple(std::move(untyped)), [&](TermPtr state) {
+    call(filled_from(state));
+    return state;
+  }));
+}
+
+TermPtr sample_element(Stage& stage, TermPtr array) {
+  return sample_of(stage, at_rank(array->sketch, array->sketch.rank - 1));
 }
 
 }  // namespace weft::text

@@ -252,9 +252,10 @@ class Resolver {
   int type_parts_ = 0;
 };
 
-void mark_recursive(Def& def, int cycle) {
-  def.cycle = cycle;
-  if (def.mistake || (def.result != nullptr && !def.is_constant)) return;
+void assign_group(Def& def, Group group) {
+  def.group = group.number;
+  def.is_recursive = group.is_recursive;
+  if (!def.is_recursive || def.mistake || (def.result != nullptr && !def.is_constant)) return;
   def.mistake = {site_at(def.source, def.position, def.name),
                  def.is_constant ? fmt::format("the constant '{}' is defined in terms of itself", def.name)
                                  : fmt::format("'{0}' is recursive, so it must declare its result type: "
@@ -286,11 +287,9 @@ std::vector<Mistake> resolve(std::deque<File>& files) {
   on_deep_stack([&] {
     References references;
     for (File& file : files) resolve_file(file, references, mistakes);
-    const std::unordered_map<const Def*, int> cycles = find_cycles(references);
+    const std::unordered_map<const Def*, Group> groups = find_groups(references);
     for (File& file : files) {
-      for (Def& def : file.defs) {
-        if (const auto found = cycles.find(&def); found != cycles.end()) mark_recursive(def, found->second);
-      }
+      for (Def& def : file.defs) assign_group(def, groups.at(&def));
     }
   });
   return mistakes;

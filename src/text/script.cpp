@@ -59,8 +59,8 @@ ops::Values declare_parameters(ir::Builder& builder, const Entry& entry) {
 }
 
 /// Leaves the builder's site at the entry point's body.
-TermPtr evaluate_entry(Stage& stage, const Entry& entry, const ops::Values& arguments, std::size_t program_size) {
-  Evaluator evaluator(stage, program_size);
+TermPtr evaluate_entry(Evaluator& evaluator, const Entry& entry, const ops::Values& arguments) {
+  Stage& stage = evaluator.stage();
   const Def& def = *entry.def;
   const TermPtr definition = evaluator.definition(def, nullptr);
   const TermPtr result = def.is_constant ? definition : evaluator.apply(definition, stage.terms.data(arguments));
@@ -72,6 +72,17 @@ ops::Value settle_result(Stage& stage, const Entry& entry, TermPtr result) {
   if (!result->is_data)
     stage.fail(fmt::format("'{}' cannot be run, as its result is {}", entry.name, describe(result)));
   return settle(stage, result);
+}
+
+/// Adds the definitions that it staged on the way to `checked`.
+void check_entry(const Entry& entry, std::size_t program_size, std::unordered_set<const Def*>& checked) {
+  ir::Builder builder;
+  Stage stage(builder);
+  Evaluator evaluator(stage, program_size);
+  const TermPtr result = evaluate_entry(evaluator, entry, declare_parameters(builder, entry));
+  // A helper may well give a function, and a constant a literal that only its users give a type to.
+  if (entry.name == "main" || (result->is_data && !entry.def->is_constant)) settle_result(stage, entry, result);
+  checked.insert(evaluator.staged().begin(), evaluator.staged().end());
 }
 
 }  // namespace
@@ -146,36 +157,41 @@ ops::Value Script::call(ir::Builder& builder, const Entry& entry, const ops::Val
   ops::Value result;
   on_deep_stack([&] {
     Stage stage(builder);
-    result = settle_result(stage, entry, evaluate_entry(stage, entry, arguments, state_->expression_count));
+    Evaluator evaluator(stage, state_->expression_count);
+    result = settle_result(stage, entry, evaluate_entry(evaluator, entry, arguments));
   });
   return result;
 }
 
 std::vector<std::string> Script::check() const {
-  std::vector<std::string> messages;
-  std::set<std::string> headlines;
-  const auto report = [&](std::string message) {
-    if (headlines.insert(message.substr(0, message.find('\n'))).second) messages.push_back(std::move(message));
-  };
-  const auto check_entry = [&](const Entry& entry) {
-    ir::Builder builder;
-    Stage stage(builder);
-    const TermPtr result = evaluate_entry(stage, entry, declare_parameters(builder, entry), state_->expression_count);
-    // A helper may well give a function, and a constant a literal that only its users give a type to.
-    if (entry.name == "main" || (result->is_data && !entry.def->is_constant)) settle_result(stage, entry, result);
-  };
-
-  for (const Mistake& mistake : state_->alias_mistakes) report(describe_error(mistake.site, mistake.message));
+  std::vector<const Def*> defs;
   for (const File& file : state_->files) {
-    for (const Def& def : file.defs) {
-      try {
-        if (def.mistake) fail_at(def.mistake->site, def.mistake->message);
-        if (first_untyped(def) == nullptr) on_deep_stack([&] { check_entry(entry_of(def)); });
-      } catch (const Error& error) {
-        report(error.what());
-      }
+    for (const Def& def : file.defs) defs.push_back(&def);
+  }
+  // Callers go first. An entry point that one of them has staged needs no turn of its own, which keeps the time linear.
+  std::vector<const Def*> callers_first = defs;
+  std::ranges::sort(callers_first, std::greater(), &Def::group);
+  std::unordered_set<const Def*> checked;
+  std::unordered_map<const Def*, std::string> errors;
+  for (const Def* def : callers_first) {
+    try {
+      if (def->mistake) fail_at(def->mistake->site, def->mistake->message);
+      if (first_untyped(*def) != nullptr || checked.contains(def)) continue;
+      on_deep_stack([&] { check_entry(entry_of(*def), state_->expression_count, checked); });
+    } catch (const Error& error) {
+      errors[def] = error.what();
     }
   }
+
+  std::vector<std::string> messages;
+  for (const Mistake& mistake : state_->alias_mistakes)
+    messages.push_back(describe_error(mistake.site, mistake.message));
+  for (const Def* def : defs) {
+    if (errors.contains(def)) messages.push_back(errors[def]);
+  }
+  std::set<std::string> headlines;
+  std::erase_if(messages,
+                [&](const std::string& text) { return !headlines.insert(text.substr(0, text.find('\n'))).second; });
   return messages;
 }
 

@@ -117,8 +117,8 @@ struct Def {
   bool is_constant = false;
   Code code;
   TypeExpr* result = nullptr;
-  /// Resolved: definitions that reach one another have the same number. Empty for one that is not recursive.
-  std::optional<int> cycle;
+  int group = 0;  ///< Resolved: see Group.
+  bool is_recursive = false;
   /// Resolved: the first mistake found. It stops only those who use the definition.
   std::optional<Mistake> mistake;
 };
