@@ -15,27 +15,21 @@ weft_test(runtime weft_runtime)
 weft_test(io weft_io)
 weft_test(interp weft_interp)
 
-if(TARGET weft_api)
-  find_package(rapidcheck REQUIRED)
-  weft_test(api weft_api rapidcheck)
-  set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
-  add_test(NAME package_install COMMAND ${package}/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-  add_test(NAME package_misuse COMMAND ${package}/misuse.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
-  add_test(NAME package_docs
-           COMMAND ${package}/docs.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft_library>)
-endif()
+find_package(rapidcheck REQUIRED)
+weft_test(api weft_api rapidcheck)
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+add_test(NAME package_install COMMAND ${package}/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+add_test(NAME package_misuse COMMAND ${package}/misuse.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+add_test(NAME package_docs
+         COMMAND ${package}/docs.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft_library>)
 
 weft_test(text weft_text weft_interp)
 
-if(TARGET weft_command)
-  weft_test(cli nlohmann_json::nlohmann_json)
-  add_dependencies(cli_test weft_command)
-  target_compile_definitions(cli_test PRIVATE WEFT_COMMAND_FOLDER="$<TARGET_FILE_DIR:weft_command>"
-                                              WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  add_test(NAME conformance_interp COMMAND weft_command test ${CMAKE_CURRENT_SOURCE_DIR}/conformance --device interp)
-  set_tests_properties(conformance_interp PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
-endif()
+weft_test(cli nlohmann_json::nlohmann_json)
+add_dependencies(cli_test weft_command)
+target_compile_definitions(cli_test PRIVATE WEFT_COMMAND_FOLDER="$<TARGET_FILE_DIR:weft_command>"
+                                            WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_test(NAME conformance_interp COMMAND weft_command test ${CMAKE_CURRENT_SOURCE_DIR}/conformance --device interp)
+set_tests_properties(conformance_interp PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
 
-if(TARGET weft_compile)
-  weft_test(ops weft_text weft_compile)
-endif()
+weft_test(ops weft_text weft_compile)

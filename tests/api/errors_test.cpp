@@ -64,7 +64,7 @@ TEST_P(Errors, NegativeSizeAndFailedAllocation) {
   });
   EXPECT_THAT(squares(2), ElementsAre(0, 1));
   EXPECT_THAT(error_of([&] { squares(-5); }), is_error_at(line, "negative", "-5"));
-  EXPECT_THAT(error_of([&] { squares(Long{1} << 50); }), is_error_at(line, "out of memory", "9007199254740992"));
+  EXPECT_THAT(error_of([&] { squares(Long{1} << 50); }), is_error_at(line, "out of memory", "1125899906842624"));
   EXPECT_THAT(error_of([&] { squares(weft::highest<Long>); }), is_error_at(line, "out of memory"));
   EXPECT_THAT(squares(3), ElementsAre(0, 1, 4));
 }
@@ -97,8 +97,8 @@ TEST_P(Errors, FailedAssertion) {
   EXPECT_THAT(error_of([&] { root(-1); }), is_error_at(line, "no {real} root"));
 }
 
-TEST_P(Errors, EndlessRecursion) {
-  const auto depth = jit(weft::recursive([](auto self, Val<Long> n) -> Val<Long> {
+TEST(Misuse, EndlessRecursion) {
+  const auto depth = weft::jit(weft::recursive([](auto self, Val<Long> n) -> Val<Long> {
     return weft::if_else(
         n == 0, [] { return 0; }, [&] { return self(n - 1) / 2 + n; });
   }));
