@@ -29,7 +29,16 @@ weft_test(cli nlohmann_json::nlohmann_json)
 add_dependencies(cli_test weft_command)
 target_compile_definitions(cli_test PRIVATE WEFT_COMMAND_FOLDER="$<TARGET_FILE_DIR:weft_command>"
                                             WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-add_test(NAME conformance_interp COMMAND weft_command test ${CMAKE_CURRENT_SOURCE_DIR}/conformance --device interp)
-set_tests_properties(conformance_interp PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
+
+# weft_cases(NAME PLACE DEVICE [add_test option...]) checks the cases in a .weft file or folder.
+function(weft_cases name place device)
+  add_test(NAME ${name} COMMAND weft_command test ${CMAKE_CURRENT_SOURCE_DIR}/${place} --device ${device} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT WEFT_VERIFY=1 TIMEOUT 600)
+endfunction()
+
+weft_cases(conformance_interp conformance interp)
+weft_cases(conformance_cpu conformance cpu)
+weft_cases(nas_multigrid large/multigrid.weft cpu)
+weft_cases(long_arrays large/long_arrays.weft cpu CONFIGURATIONS Large)
 
 weft_test(ops weft_text weft_compile)

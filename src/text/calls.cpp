@@ -79,6 +79,15 @@ TermPtr like(Stage& stage, TermPtr argument, TermPtr model) {
   return stage.terms.with_parts(agrees ? model : argument, std::move(parts));
 }
 
+/// `def` is null for a lambda. Errors about the function as a whole, like recursion that is too deep, point at its
+/// name.
+ops::Recursive declare(ir::Builder& builder, const Def* def, const std::vector<ops::ValueType>& parameters,
+                       const ops::ValueType& result) {
+  const SiteKeeper keeper(builder);
+  if (def != nullptr) builder.set_site(site_at(def->source, def->position, def->name, builder.site()));
+  return ops::declare_function(builder, def != nullptr ? def->name : "lambda", parameters, result);
+}
+
 std::string describe_arity(std::size_t least, std::size_t most) {
   if (most > least + 1) return "at least " + counted(least, "argument");
   return (most > least ? fmt::format("{} or ", least) : "") + counted(most, "argument");
@@ -252,7 +261,7 @@ TermPtr Evaluator::call_instance(TermPtr function, const TermList& arguments, Te
   Instance& instance = entry->second;
   if (is_new) {
     const Def* def = definition_of(function);
-    instance = {ops::declare_function(builder, def != nullptr ? def->name : "lambda", types, result), arguments};
+    instance = {declare(builder, def, types, result), arguments};
     const Instance* unused = nullptr;
     const Override<const Instance*> active(is_recursive(function) ? families_[def->group][def] : unused, &instance);
     const std::size_t traces = traces_;
@@ -265,6 +274,7 @@ TermPtr Evaluator::call_instance(TermPtr function, const TermList& arguments, Te
     instance.has_trace = traces_ != traces;
   }
   if (instance.has_trace) note_trace();
+  if (!builder.site()) builder.set_site(builder.module()[instance.function.id].site);  // An entry point has no caller.
   return stage_.terms.data(ops::call(builder, instance.function, values));
 }
 
