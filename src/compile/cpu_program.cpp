@@ -4,6 +4,7 @@
 
 #include "compile/encode.hpp"
 #include "compile/planner.hpp"
+#include "compile/report.hpp"
 #include "cpu/emit.hpp"
 #include "cpu/schedule.hpp"
 #include "ir/printer.hpp"
@@ -37,7 +38,7 @@ CpuProgram::CpuProgram(ir::Module module, const Settings& settings) : math_(sett
     for (nest::Function& function : loops_.kernel_functions) cpu::schedule(loops_, function, target_, math_);
     const auto describe = [](ir::Type type) { return runtime::ResultType{type.element, type.rank}; };
     executor_.emplace(encode(loops_, mapped(module_.functions.front().result_types, describe)), *this,
-                      runtime::Threads(settings.threads));
+                      runtime::Threads(settings.threads), settings.time_kernels);
     kernels_.resize(loops_.kernels.size());
   });
 }
@@ -60,8 +61,20 @@ runtime::KernelCode CpuProgram::provide(int kernel) {
 Statistics CpuProgram::statistics() const {
   const std::lock_guard lock(compiling_);
   Statistics statistics = statistics_;
-  statistics.launches = executor_->launches();
+  for (const runtime::Usage& usage : executor_->usage()) statistics.launches += usage.launches;
   return statistics;
+}
+
+std::vector<KernelReport> CpuProgram::kernels() const {
+  std::vector<KernelReport> reports;
+  on_deep_stack([&] { reports = report_kernels(loops_); });
+  for (KernelReport& report : reports) {
+    const runtime::Usage& usage = executor_->usage()[report.number];
+    report.launches = usage.launches;
+    report.seconds = usage.seconds;
+  }
+  std::erase_if(reports, [](const KernelReport& report) { return report.launches == 0; });
+  return reports;
 }
 
 std::string CpuProgram::listing(Listing stage) const {

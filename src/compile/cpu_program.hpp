@@ -19,6 +19,7 @@ class CpuProgram : public runtime::KernelProvider {
   const runtime::Executor& executor() const { return *executor_; }
   runtime::KernelCode provide(int kernel) override;
   Statistics statistics() const;
+  std::vector<KernelReport> kernels() const;
   std::string listing(Listing stage) const;
 
  private:

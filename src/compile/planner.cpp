@@ -54,6 +54,11 @@ std::size_t Planner::lower_next(const ir::Ids& nodes, std::size_t first) {
     case ir::Kind::Accumulate: plan_accumulate(node); break;
     case ir::Kind::Compact: plan_compact(node); break;
     case ir::Kind::Expand: plan_expand(node); break;
+    case ir::Kind::Sort:
+      lower(nodes[first]);
+      // The runtime sorts, so this kernel has no code. It is there to be counted and reported.
+      out.last().callee = outline_chunks(node, "radix sort", [](Range, Id) {}).kernel;
+      break;
     case ir::Kind::For:
     case ir::Kind::While: plan_loop(node); break;
     default: lower(nodes[first]);
@@ -183,7 +188,8 @@ nest::Function Planner::plan_function(ir::FunctionId id) {
   std::erase_if(storage, [&](Id param) { return !out.program()[param].is_storage; });
   const auto as_kernel = [&] {
     return sequential_kernel(
-        function.site, "call of " + function.name, [&] { return call_kernel_function(id, params); }, storage);
+        function.site, "call of " + function.name, [&] { return call_kernel_function(id, params, function.site); },
+        storage);
   };
   const Id outer_depth = out.fresh(ScalarType::I64);
   nest::Block body = out.block([&] {

@@ -72,6 +72,10 @@ void Program::run(std::span<const runtime::Datum> arguments, std::span<runtime::
 
 Statistics Program::statistics() const { return state_->compiled ? state_->compiled->statistics() : Statistics(); }
 
+std::vector<KernelReport> Program::kernels() const {
+  return state_->compiled ? state_->compiled->kernels() : std::vector<KernelReport>();
+}
+
 std::string Program::listing(Listing stage) const {
   return state_->compiled ? state_->compiled->listing(stage)
                           : CpuProgram(state_->interpreted, state_->settings).listing(stage);

@@ -15,6 +15,7 @@ struct Options {
   int threads = 0;     ///< 0: WEFT_THREADS, or else every core.
   Math math = Math::Default;
   int vector_bits = 0;                       ///< 0: the host's widest. Other widths are for tests.
+  bool time_kernels = false;                 ///< For Program::kernels.
   std::vector<std::string> disabled_passes;  ///< Besides those in WEFT_DISABLE_PASSES.
 };
 
@@ -32,6 +33,29 @@ struct Statistics {
   double compile_seconds = 0;  ///< Passes, planning and machine code; not tracing.
 };
 
+/// Something in a kernel that costs time, and that the user may be able to avoid.
+struct Remark {
+  enum class Kind : std::uint8_t { Gather, Scatter, Check, Intermediate, Scalar };
+
+  Kind kind;
+  SitePtr site;  ///< May be null.
+  std::string text;
+};
+
+struct KernelReport {
+  int number = 0;           ///< As in the listings.
+  std::string description;  ///< "map", "reduce", "scan" and so on.
+  std::string device;
+  SitePtr site;                ///< May be null.
+  std::vector<SitePtr> lines;  ///< A place on each source line that was fused into it.
+  std::int64_t launches = 0;
+  double seconds = 0;  ///< Of all its launches, if Options::time_kernels was set.
+  int lanes = 1;       ///< The most elements that it works on at once.
+  int jam = 1;         ///< How many trips of a second axis share each vector that is loaded.
+  int block = 0;       ///< The length of the blocks that its tiled reductions are cut into, or 0.
+  std::vector<Remark> remarks;
+};
+
 enum class Listing : std::uint8_t { Ir, Plan, Loops, Llvm, Asm };
 
 /// A module made ready to run on a device. Kernels are compiled when a run first needs them.
@@ -46,6 +70,8 @@ class Program {
   void run(std::span<const runtime::Datum> arguments, std::span<runtime::Datum> results) const;
 
   Statistics statistics() const;
+  /// The kernels that have run so far. The interpreter has none.
+  std::vector<KernelReport> kernels() const;
   /// The program as the CPU runs it, at some stage of its compilation.
   std::string listing(Listing stage) const;
 

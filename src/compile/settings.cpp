@@ -51,6 +51,7 @@ Settings resolve(const Options& options) {
                     threads_of(options),
                     bits,
                     {options.math, options.disabled_passes, !from_environment("WEFT_VERIFY").empty()}};
+  settings.time_kernels = options.time_kernels;
   std::istringstream names(from_environment("WEFT_DISABLE_PASSES"));
   for (std::string name; std::getline(names, name, ',');) settings.passes.disabled.push_back(name);
   return settings;

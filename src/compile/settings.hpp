@@ -13,6 +13,7 @@ struct Settings {
   int threads = 1;
   int vector_bits = 0;
   passes::Settings passes;
+  bool time_kernels = false;
 };
 
 /// Throws Error for a value that makes no sense.

@@ -11,17 +11,6 @@ namespace weft::cpu {
 using nest::Kind;
 using runtime::Failure;
 
-Value Emitter::active() {
-  return mask_ == nullptr ? code_.boolean(true, lanes_)
-                          : code_.compare(LLVMIntSLT, mask_, Code::zero(Code::type_of(mask_)));
-}
-
-Value Emitter::active_and(Value condition) { return mask_ == nullptr ? condition : code_.bit_and(active(), condition); }
-
-Value Emitter::first_lane(Value condition) {
-  return code_.intrinsic("llvm.cttz", {code_.resize(code_.mask_bits(condition), 64, false), code_.boolean(false)});
-}
-
 void Emitter::when(Value condition, const std::function<void()>& then, Odds odds) {
   const Block inside = code_.add_block();
   const Block after = code_.add_block();
@@ -71,9 +60,9 @@ void Emitter::count(Value begin, Value end, std::int64_t step, const std::functi
   code_.continue_in(after);
 }
 
-/// At least one lane must meet the condition.
-void Emitter::for_each_lane(Value condition, const std::function<void(Value lane)>& body) {
-  const Value all = code_.resize(code_.mask_bits(condition), 64, false);
+/// The mask must have at least one lane.
+void Emitter::for_each_lane(Value mask, const std::function<void(Value lane)>& body) {
+  const Value all = masks_.bits(mask);
   const Block before = code_.block();
   const Block trip = code_.add_block("lane");
   const Block after = code_.add_block();
@@ -85,6 +74,14 @@ void Emitter::for_each_lane(Value condition, const std::function<void(Value lane
   Code::add_incoming(left, rest, code_.block());
   code_.branch(code_.compare(LLVMIntNE, rest, code_.i64(0)), trip, after);
   code_.continue_in(after);
+}
+
+Value Emitter::from_lanes(Value mask, Type type, const std::function<Value(Value lane)>& element) {
+  const Value slot = code_.variable(type);
+  code_.store(Code::zero(type), slot);
+  for_each_lane(
+      mask, [&](Value lane) { code_.store(element(lane), code_.element_address(Code::element_of(type), slot, lane)); });
+  return code_.load(type, slot);
 }
 
 void Emitter::emit_if(const Statement& branch) {
@@ -100,12 +97,11 @@ void Emitter::emit_if(const Statement& branch) {
     }
     return code_.continue_in(after);
   }
-  const Value taken = mask_of(condition.value);
+
   for (const int side : {0, 1}) {
     if (branch.blocks[side].empty()) continue;
-    const Value chosen = side == 0 ? taken : code_.bit_not(taken);
-    under_mask(mask_ == nullptr ? chosen : code_.bit_and(mask_, chosen),
-               [&] { when(code_.any(active()), [&] { emit(branch.blocks[side]); }); });
+    const Value chosen = side == 0 ? condition.value : code_.bit_not(condition.value);
+    under_mask(active_and(chosen), [&] { when(masks_.any(active()), [&] { emit(branch.blocks[side]); }); });
   }
 }
 
@@ -117,9 +113,9 @@ void Emitter::emit_for(const Statement& loop) {
   };
   if (end.is_uniform()) return count(scalar(loop.operands[0]), end.value, loop.step, trip);
   // The counter stays uniform, and lanes drop out as it reaches their end.
-  const Value ends = code_.select(active(), vector(end), code_.splat(scalar(loop.operands[0]), lanes_));
+  const Value ends = masks_.blend(active(), vector(end), code_.splat(scalar(loop.operands[0]), lanes_));
   count(scalar(loop.operands[0]), code_.intrinsic("llvm.vector.reduce.smax", {ends}), loop.step, [&](Value counter) {
-    under_mask(mask_of(code_.compare(LLVMIntSLT, code_.splat(counter, lanes_), ends)), [&] { trip(counter); });
+    under_mask(masks_.compare(LLVMIntSLT, code_.splat(counter, lanes_), ends), [&] { trip(counter); });
   });
 }
 
@@ -129,7 +125,7 @@ void Emitter::emit_loop(const Statement& loop) {
   const bool diverges = variations_ != nullptr && lanes_ > 1 && !variations_->of(condition).is_uniform();
   const Value outer_mask = mask_;
   const auto outer_masks = loop_masks_;
-  const Value first_mask = !diverges ? nullptr : mask_ != nullptr ? mask_ : mask_of(active());
+  const Value first_mask = diverges ? active() : nullptr;
   const Block before = code_.block();
   const Block trip = code_.add_block("trip");
   const Block after = code_.add_block();
@@ -143,11 +139,11 @@ void Emitter::emit_loop(const Statement& loop) {
       continue;
     }
     if (diverges) {
-      mask_ = code_.bit_and(running, mask_of(vector(get(condition))));
+      mask_ = code_.bit_and(running, vector(get(condition)));
       loop_masks_ = {mask_, outer_mask};
     }
     const Block rest = code_.add_block();
-    code_.branch(diverges ? code_.any(active()) : scalar(condition), rest, after, Odds::Likely);
+    code_.branch(diverges ? masks_.any(active()) : scalar(condition), rest, after, Odds::Likely);
     code_.continue_in(rest);
   }
   if (diverges) Code::add_incoming(running, mask_, code_.block());
@@ -162,12 +158,13 @@ void Emitter::emit_check(const Statement& check) {
   const nest::Ids details = drop(check.operands, 1);
   if (condition.is_uniform()) return fail_unless(condition.value, check.message, details);
   const Value failing = active_and(code_.bit_not(condition.value));
-  fail_unless(code_.bit_not(code_.any(failing)), check.message, details, [&] { return first_lane(failing); });
+  fail_unless(code_.bit_not(masks_.any(failing)), check.message, details, [&] { return masks_.first_lane(failing); });
 }
 
 void Emitter::store_details(Value address, const nest::Ids& details, Value lane) {
   for (std::size_t k = 0; k < details.size() && k < Failure::kMaxDetails; ++k) {
-    code_.store(to_word(lane_of(get(details[k]), lane), program_[details[k]].type),
+    const ScalarType type = program_[details[k]].type;
+    code_.store(to_word(lane_of(get(details[k]), lane, type), type),
                 code_.byte_address(address, 8 * static_cast<std::int64_t>(k)));
   }
 }
@@ -178,7 +175,7 @@ void Emitter::fail_unless(Value condition, int message, const nest::Ids& details
   code_.branch(condition, passed, failing, Odds::Likely);
   code_.continue_in(failing);
   code_.store(code_.i64(message), code_.byte_address(context_, offsetof(Failure, message)));
-  const Value reported = lane ? lane() : mask_ != nullptr ? first_lane(active()) : code_.i64(0);
+  const Value reported = lane ? lane() : mask_ != nullptr ? masks_.first_lane(mask_) : code_.i64(0);
   store_details(code_.byte_address(context_, offsetof(Failure, details)), details, reported);
   code_.jump(failed_);
   code_.continue_in(passed);

@@ -33,12 +33,13 @@ void Emitter::emit_lane_loop(const Statement& loop) {
   const Variations variations(program_, loop);
   lane_loop_ = &loop;
   variations_ = &variations;
-  mask_bits_ = variations.data_bits();
+  masks_.set_width(variations.data_bits());
   const Value begin = scalar(loop.operands[0]);
   const Value end = scalar(loop.operands[1]);
   const auto outer = mapped(loop.accumulators, [&](Id id) { return variables_.at(id); });
 
-  Values totals = mapped(loop.neutrals, [&](Id neutral) { return code_.splat(scalar(neutral), loop.lanes); });
+  lanes_ = loop.lanes;
+  Values totals = mapped(loop.neutrals, [&](Id neutral) { return vector(get(neutral)); });
   if (loop.tail_lanes == 0) {
     run_trips(loop, begin, end, loop.lanes, true, totals);
   } else {
@@ -54,8 +55,11 @@ void Emitter::emit_lane_loop(const Statement& loop) {
     run_trips(loop, tail, end, loop.tail_lanes, true, totals);
   }
   if (!totals.empty()) {
-    totals = mapped(combine_lanes(loop, totals), [&](Value total) { return code_.extract(total, 0); });
-    for (std::size_t k = 0; k < outer.size(); ++k) variables_[loop.accumulators[k]] = outer[k];
+    totals = combine_lanes(loop, totals);
+    for (std::size_t k = 0; k < outer.size(); ++k) {
+      totals[k] = lane_of({totals[k]}, code_.i64(0), program_[loop.accumulators[k]].type);
+      variables_[loop.accumulators[k]] = outer[k];
+    }
     totals = combine(loop, mapped(loop.accumulators, [&](Id id) { return read(id).value; }), totals);
     for (std::size_t k = 0; k < outer.size(); ++k) assign(loop.accumulators[k], {totals[k]});
   }
@@ -74,8 +78,8 @@ void Emitter::run_trips(const Statement& loop, Value begin, Value end, int lanes
     Value mask = nullptr;
     if (masked) {
       const Value left = code_.intrinsic("llvm.smin", {code_.sub(end, counter), code_.i64(lanes)});
-      const Value limit = code_.splat(code_.resize(left, mask_bits_, false), lanes);
-      mask = mask_of(code_.compare(LLVMIntSLT, Code::ramp(Code::type_of(limit)), limit));
+      const Value limit = code_.splat(code_.resize(left, variations_->data_bits(), false), lanes);
+      mask = masks_.compare(LLVMIntSLT, Code::ramp(Code::type_of(limit)), limit);
     }
     values_[loop.result()] = {counter, code_.i64(1)};
     under_mask(mask, [&] { emit(loop.body()); });
@@ -134,7 +138,7 @@ void Emitter::fold_across_lanes(const Statement& statement) {
   const Values neutrals = mapped(get(statement.neutrals), [&](const Emitted& value) { return vector(value); });
   Values prefixes(count);
   for (std::size_t k = 0; k < count; ++k)
-    prefixes[k] = code_.select(active(), vector(get(statement.operands[k])), neutrals[k]);
+    prefixes[k] = masks_.blend(active(), vector(get(statement.operands[k])), neutrals[k]);
   for (int half = 1; half < lanes_; half *= 2) {
     const auto end_of_lower_half = [&](int lane) { return (lane & half) != 0 ? (lane & -half) - 1 : lanes_ + lane; };
     Values lower(count);
@@ -147,17 +151,16 @@ void Emitter::fold_across_lanes(const Statement& statement) {
     values_[statement.results[k]] = {
         permuted(code_, after[k], carried[k], [&](int lane) { return lane == 0 ? lanes_ : lane - 1; })};
     values_[statement.results[count + k]] = {after[k]};
-    assign(statement.accumulators[k], {code_.extract(after[k], lanes_ - 1)});
+    assign(statement.accumulators[k],
+           {lane_of({after[k]}, code_.i64(lanes_ - 1), program_[statement.operands[k]].type)});
   }
-}
-
-Value Emitter::count_of(Value condition) {
-  return code_.intrinsic("llvm.ctpop", {code_.resize(code_.mask_bits(condition), 64, false)});
 }
 
 Emitter::Emitted Emitter::tally(const Statement& statement) {
   const Emitted keep = get(statement.operands[0]);
-  return {crosses_lanes(statement) ? count_of(active_and(vector(keep))) : code_.resize(keep.value, 64, false)};
+  if (crosses_lanes(statement)) return {code_.intrinsic("llvm.ctpop", {masks_.bits(active_and(vector(keep)))})};
+  const Value all_ones = code_.resize(keep.value, 64, true);
+  return {code_.sub(Code::zero(Code::type_of(all_ones)), all_ones)};
 }
 
 /// One AVX2 register. LLVM would turn a compressing store into branches there.
@@ -175,13 +178,13 @@ void Emitter::append_kept(const Statement& statement) {
   if (!crosses_lanes(statement)) return store(in[0], get(in[1]), get(in[3]));
   const ScalarType type = program_[in[0]].type;
   const Value keep = active_and(vector(get(in[2])));
-  const Value values = type == ScalarType::Bool ? code_.resize(vector(get(in[3])), 8, false) : vector(get(in[3]));
+  const Value values = to_memory(get(in[3]), type, true);
   Value index = scalar(in[1]);
   const Isa isa = code_.target().isa;
   const int register_lanes = 32 / byte_size(type);
   const bool by_table = (isa == Isa::Avx2 || isa == Isa::Avx512) && byte_size(type) >= 4 && lanes_ >= register_lanes;
   const int step = by_table ? register_lanes : 1;
-  const Value bits = code_.resize(code_.mask_bits(keep), 64, false);
+  const Value bits = masks_.bits(keep);
   for (int first = 0; first < lanes_; first += step) {
     const Value kept = code_.bit_and(code_.binary(LLVMLShr, bits, code_.i64(first)), code_.i64((1 << step) - 1));
     const Value part = by_table ? pack_kept(code_.slice(values, first, step), kept) : code_.extract(values, first);

@@ -58,20 +58,23 @@ Emitter::Emitted Emitter::load(const Statement& statement) {
     if (mask_ == nullptr || storage.per_lane || stride == 0) {
       value = dense();
     } else if (stride == 1 && has_masked_access(type)) {
-      value = code_.masked_load(code_.memory_type(type, lanes_), first, active());
-    } else {
-      value = either(code_.all(active()), dense, [&] {
-        const Value slot = code_.variable(code_.memory_type(type, lanes_));
-        code_.store(Code::zero(code_.memory_type(type, lanes_)), slot);
-        for_each_lane(active(), [&](Value lane) {
-          const Value element = code_.load(code_.memory_type(type), address(storage, type, lane_of(index, lane)));
-          code_.store(element, address({slot}, type, lane));
-        });
-        return code_.load(code_.memory_type(type, lanes_), slot);
+      int done = 0;
+      value = masks_.by_register({mask_}, [&](const Values& mask) {
+        const int lanes = Code::lanes_of(mask[0]);
+        const Value from = code_.byte_address(first, std::int64_t{std::exchange(done, done + lanes)} * byte_size(type));
+        return code_.masked_load(code_.memory_type(type, lanes), from, masks_.to_bools(mask[0]));
       });
+    } else {
+      const auto element = [&](Value lane) {
+        return code_.load(code_.memory_type(type), address(storage, type, lane_of(index, lane)));
+      };
+      value =
+          either(masks_.all(mask_), dense, [&] { return from_lanes(mask_, code_.memory_type(type, lanes_), element); });
     }
   }
-  return {type == ScalarType::Bool ? code_.compare(LLVMIntNE, value, Code::zero(Code::type_of(value))) : value};
+  if (type != ScalarType::Bool) return {value};
+  const Value zero = Code::zero(Code::type_of(value));
+  return {index.is_uniform() ? code_.compare(LLVMIntNE, value, zero) : masks_.compare(LLVMIntNE, value, zero)};
 }
 
 Value Emitter::load_dense(Value first, ScalarType type, std::int64_t stride) {
@@ -97,11 +100,27 @@ Value Emitter::load_dense(Value first, ScalarType type, std::int64_t stride) {
   return result;
 }
 
+/// AVX2's gather of eight 32-bit elements. LLVM uses it only on processors where it is always the quickest.
+Value Emitter::gather_narrow(const Emitted& storage, ScalarType type, const Emitted& index) {
+  const Type words = code_.int_type(32, 8);
+  const Value base = address(storage, type, index.base);
+  const Value mask = code_.resize(active(), 32, true);
+  Values pieces;
+  for (int first = 0; first < lanes_; first += 8) {
+    pieces.push_back(code_.intrinsic("llvm.x86.avx2.gather.d.d.256", Types{},
+                                     {Code::zero(words), base, code_.slice(index.narrow, first, 8),
+                                      code_.slice(mask, first, 8), Code::integer(code_.int_type(8), 4)}));
+  }
+  return code_.bitcast(code_.concatenate(pieces), code_.memory_type(type, lanes_));
+}
+
 Value Emitter::gather(const Emitted& storage, ScalarType type, const Emitted& index) {
   const Type vector_type = code_.memory_type(type, lanes_);
   if (code_.target().isa == Isa::Avx512 && byte_size(type) >= 4) {
-    return code_.gather(vector_type, address(storage, type, vector(index)), active());
+    return code_.gather(vector_type, address(storage, type, vector(index)), masks_.to_bools(active()));
   }
+  if (code_.target().isa == Isa::Avx2 && index.narrow != nullptr && byte_size(type) == 4 && lanes_ >= 8)
+    return gather_narrow(storage, type, index);
   const auto lane_by_lane = [&](const Emitted& positions) {
     Value result = LLVMGetPoison(vector_type);
     for (int lane = 0; lane < lanes_; ++lane) {
@@ -113,8 +132,8 @@ Value Emitter::gather(const Emitted& storage, ScalarType type, const Emitted& in
   };
   if (mask_ == nullptr) return lane_by_lane(index);
   // Idle lanes read what an active one reads.
-  const Value safe = code_.splat(lane_of(index, first_lane(active())), lanes_);
-  return lane_by_lane({code_.select(active(), vector(index), safe)});
+  const Value safe = code_.splat(lane_of(index, masks_.first_lane(mask_)), lanes_);
+  return lane_by_lane({masks_.blend(mask_, vector(index), safe)});
 }
 
 void Emitter::store(Id id, const Emitted& unscaled, const Emitted& value, Id streaming) {
@@ -122,25 +141,25 @@ void Emitter::store(Id id, const Emitted& unscaled, const Emitted& value, Id str
   const Emitted storage = get(id);
   const Emitted index = position_in(storage, unscaled);
   const bool uniform = index.is_uniform() && value.is_uniform();
-  Value data = uniform ? value.value : vector(value);
-  if (type == ScalarType::Bool) data = code_.resize(data, 8, false);
+  const Value data = to_memory(value, type, !uniform);
   if (!uniform && constant_integer(index.stride) != 1) return scatter(storage, type, index, data);
   const Value first = address(storage, type, index.value);
   if (uniform || mask_ == nullptr || (storage.per_lane && mask_ == storage.mask))
     return store_consecutive(data, first, streaming);
   if (storage.per_lane) {
-    code_.store(code_.select(active(), data, code_.load(Code::type_of(data), first)), first);
+    code_.store(masks_.blend(mask_, data, code_.load(Code::type_of(data), first)), first);
     return;
   }
   // A masked store is slow even where it exists.
   either(
-      code_.all(active()),
+      masks_.all(mask_),
       [&] {
         store_consecutive(data, first, streaming);
         return nullptr;
       },
       [&] {
-        has_masked_access(type) ? code_.masked_store(data, first, active()) : scatter(storage, type, index, data);
+        has_masked_access(type) ? code_.masked_store(data, first, masks_.to_bools(mask_))
+                                : scatter(storage, type, index, data);
         return nullptr;
       });
 }

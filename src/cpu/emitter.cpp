@@ -1,11 +1,11 @@
-// Functions, values and variables.
+// Functions and variables.
 
 #include "cpu/emitter.hpp"
 
 #include <algorithm>
 
 #include "cpu/emit.hpp"
-#include "cpu/scalar_ops.hpp"
+
 #include "support/lists.hpp"
 
 namespace weft::cpu {
@@ -185,63 +185,6 @@ void Emitter::emit(const Statement& statement) {
   }
 }
 
-Emitter::Emitted Emitter::get(Id id) {
-  if (const auto& constant = program_[id].constant) return {code_.constant(*constant)};
-  const auto found = values_.find(id);
-  if (found == values_.end()) internal_fault("a kernel uses a value before defining it");
-  return found->second;
-}
-
-Emitter::Emitteds Emitter::get(const nest::Ids& ids) {
-  return mapped(ids, [&](Id id) { return get(id); });
-}
-
-Value Emitter::vector(const Emitted& value) {
-  if (Code::lanes_of(value.value) > 1) return value.value;
-  const Value first = code_.splat(value.value, lanes_);
-  if (value.stride == nullptr) return first;
-  return code_.add(first, code_.mul(Code::ramp(Code::type_of(first)), code_.splat(value.stride, lanes_)));
-}
-
-Value Emitter::lane_of(const Emitted& value, Value lane) {
-  if (value.stride == nullptr) return code_.extract(value.value, lane);
-  return code_.add(value.value, code_.mul(value.stride, code_.resize(lane, 64, false)));
-}
-
-Emitter::Emitted Emitter::compute(const Statement& statement) {
-  const Emitteds in = get(statement.operands);
-  const bool uniform = std::all_of(in.begin(), in.end(), [](const Emitted& value) { return value.is_uniform(); });
-  if (!uniform) {
-    if (const Emitted linear = compute_linear(statement, in); linear.value != nullptr) return linear;
-  }
-  const Values operands = mapped(in, [&](const Emitted& value) { return uniform ? value.value : vector(value); });
-  return {emit_scalar_op(code_, statement.op, program_[statement.operands.back()].type,
-                         program_[statement.result()].type, uniform ? 1 : lanes_, operands, math_)};
-}
-
-/// Keeps arithmetic on a counter scalar for as long as it is linear. Gives nothing for anything else.
-Emitter::Emitted Emitter::compute_linear(const Statement& statement, const Emitteds& in) {
-  const Emitted& x = in.front();
-  const Emitted& y = in.back();
-  if (Code::lanes_of(x.value) > 1 || Code::lanes_of(y.value) > 1) return {};
-  const auto stride = [&](const Emitted& value) { return value.stride != nullptr ? value.stride : code_.i64(0); };
-  const ScalarType result = program_[statement.result()].type;
-  switch (statement.op) {
-    case ScalarOp::Add: return {code_.add(x.value, y.value), code_.add(stride(x), stride(y))};
-    case ScalarOp::Sub: return {code_.sub(x.value, y.value), code_.sub(stride(x), stride(y))};
-    case ScalarOp::Mul:
-      if (!x.is_uniform() && !y.is_uniform()) return {};
-      return {code_.mul(x.value, y.value),
-              x.is_uniform() ? code_.mul(x.value, y.stride) : code_.mul(x.stride, y.value)};
-    case ScalarOp::Cast: {
-      if (!is_integer(result)) return {};
-      const auto narrow = [&](Value value) { return code_.resize(value, 8 * byte_size(result), false); };
-      return {vector({narrow(x.value), narrow(x.stride)})};
-    }
-    default: return {};
-  }
-}
-
 void Emitter::declare(const Statement& statement) {
   const Id id = statement.result();
   const nest::Value& kind = program_[id];
@@ -251,8 +194,7 @@ void Emitter::declare(const Statement& statement) {
     variable.type = code_.pointer_type();
     variable.owner_slot = code_.variable(variable.type);
   } else {
-    variable.type =
-        kind.type == ScalarType::Bool && lanes > 1 ? code_.int_type(mask_bits_, lanes) : code_.type(kind.type, lanes);
+    variable.type = kind.type == ScalarType::Bool && lanes > 1 ? masks_.type(lanes) : code_.type(kind.type, lanes);
   }
   variable.slot = code_.variable(variable.type);
   code_.store(Code::zero(variable.type), variable.slot);
@@ -264,8 +206,7 @@ Emitter::Emitted Emitter::read(Id id) {
   const Variable& variable = variables_.at(id);
   const Value value = code_.load(variable.type, variable.slot);
   if (variable.owner_slot != nullptr) return {.value = value, .owner = code_.load(variable.type, variable.owner_slot)};
-  const bool is_mask = program_[id].type == ScalarType::Bool && Code::bits_of(variable.type) > 1;
-  return {is_mask ? code_.compare(LLVMIntSLT, value, Code::zero(variable.type)) : value};
+  return {value};
 }
 
 void Emitter::assign(Id id, const Emitted& value) {
@@ -277,10 +218,10 @@ void Emitter::assign(Id id, const Emitted& value) {
     return;
   }
   Value lanes = vector(value);
-  if (Code::type_of(lanes) != variable.type) lanes = mask_of(lanes);
+
   const bool idle_lanes_are_dead = variable.dies_with_loop && loop_masks_ == std::pair(mask_, variable.mask);
   if (mask_ != variable.mask && !idle_lanes_are_dead)
-    lanes = code_.select(active(), lanes, code_.load(variable.type, variable.slot));
+    lanes = masks_.blend(active(), lanes, code_.load(variable.type, variable.slot));
   code_.store(lanes, variable.slot);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/code.hpp"
+#include "cpu/masks.hpp"
 #include "cpu/variation.hpp"
 #include "nest/nest.hpp"
 
@@ -15,7 +16,8 @@ namespace weft::cpu {
 /// mask wherever they may go different ways. Code runs only while at least one lane is active.
 class Emitter {
  public:
-  Emitter(Code& code, const nest::Program& program, Math math) : code_(code), program_(program), math_(math) {}
+  Emitter(Code& code, const nest::Program& program, Math math)
+      : code_(code), masks_(code), program_(program), math_(math) {}
 
   Value kernel(const nest::Kernel& kernel);
 
@@ -23,13 +25,18 @@ class Emitter {
   using Id = nest::Id;
   using Statement = nest::Statement;
 
-  /// A scalar for a uniform value, a vector for a varying one, or the first lane's value and a stride.
+  /// A scalar for a uniform value, a vector (for Bools, a mask) for a varying one, or the first lane's value and a
+  /// stride.
   struct Emitted {
     Value value = nullptr;
     Value stride = nullptr;
     Value owner = nullptr;  ///< For storage, whose address is `value`: its runtime::Storage, or a null pointer.
     bool per_lane = false;  ///< For storage: each lane has its own elements, with the lanes innermost.
     Value mask = nullptr;   ///< For such storage: the lanes that it exists for.
+
+    /// For an I64 that is a uniform `base` plus the 32-bit lanes `narrow`, which a gather takes as they are.
+    Value narrow = nullptr;
+    Value base = nullptr;
 
     bool is_uniform() const { return stride == nullptr && Code::lanes_of(value) == 1; }
   };
@@ -48,7 +55,7 @@ class Emitter {
     Value bytes;
   };
 
-  // Functions and values (emitter.cpp).
+  // Functions and variables (emitter.cpp).
   void begin_function(Value function, const nest::Function& source);
   void end_function();
   Value function_for(int callee);
@@ -60,27 +67,34 @@ class Emitter {
   Value from_word(Value word, ScalarType type);
   void emit(const nest::Block& block);
   void emit(const Statement& statement);
+  void declare(const Statement& statement);
+  Emitted read(Id variable);
+  void assign(Id variable, const Emitted& value);
+
+  // Values and arithmetic (emit_values.cpp).
   Emitted get(Id id);
   Emitteds get(const nest::Ids& ids);
   Value scalar(Id id) { return get(id).value; }
   Value vector(const Emitted& value);
   Value lane_of(const Emitted& value, Value lane);
+  Value lane_of(const Emitted& value, Value lane, ScalarType type);
+  Value to_memory(const Emitted& value, ScalarType type, bool as_vector);
   Emitted compute(const Statement& statement);
   Emitted compute_linear(const Statement& statement, const Emitteds& in);
-  void declare(const Statement& statement);
-  Emitted read(Id variable);
-  void assign(Id variable, const Emitted& value);
+  Emitted compute_on_masks(const Statement& statement, const Emitteds& in);
+  Emitted compute_narrow(const Statement& statement, const Emitteds& in);
+  Value linear_to_float(const Emitted& value, ScalarType type);
 
   // Control flow and failure (emit_control.cpp).
-  Value active();
-  Value active_and(Value condition);
-  Value mask_of(Value condition) { return code_.resize(condition, mask_bits_, true); }
-  Value first_lane(Value condition);
+  Value active() { return mask_ != nullptr ? mask_ : masks_.full(lanes_); }
+  Value active_and(Value mask) { return mask_ != nullptr ? code_.bit_and(mask_, mask) : mask; }
   void when(Value condition, const std::function<void()>& then, Odds odds = Odds::Unknown);
   Value either(Value condition, const std::function<Value()>& usual, const std::function<Value()>& rare);
   void under_mask(Value mask, const std::function<void()>& work);
   void count(Value begin, Value end, std::int64_t step, const std::function<void(Value)>& body);
-  void for_each_lane(Value condition, const std::function<void(Value lane)>& body);
+  void for_each_lane(Value mask, const std::function<void(Value lane)>& body);
+  /// A vector made a lane at a time, in a loop. Lanes outside the mask are 0.
+  Value from_lanes(Value mask, Type type, const std::function<Value(Value lane)>& element);
   void emit_if(const Statement& branch);
   void emit_for(const Statement& loop);
   void emit_loop(const Statement& loop);
@@ -96,6 +110,7 @@ class Emitter {
   Emitted position_in(const Emitted& storage, const Emitted& index);
   Emitted load(const Statement& statement);
   Value load_dense(Value first, ScalarType type, std::int64_t stride);
+  Value gather_narrow(const Emitted& storage, ScalarType type, const Emitted& index);
   Value gather(const Emitted& storage, ScalarType type, const Emitted& index);
   void store(Id storage, const Emitted& index, const Emitted& value, Id streaming = Id::None);
   void store_consecutive(Value value, Value first, Id streaming);
@@ -120,9 +135,9 @@ class Emitter {
   void append_kept(const Statement& statement);
   Value pack_kept(Value values, Value kept_bits);
   Emitted tally(const Statement& statement);
-  Value count_of(Value condition);
 
   Code& code_;
+  Masks masks_;
   const nest::Program& program_;
   Math math_;
   std::map<int, Value> functions_;
@@ -141,8 +156,8 @@ class Emitter {
   const Statement* lane_loop_ = nullptr;
   const Variations* variations_ = nullptr;
   int lanes_ = 1;
-  int mask_bits_ = 32;
-  /// Null if all lanes are active. Integers rather than i1s, which LLVM would repack at every block border on AVX2.
+
+  /// Null if all lanes are active.
   Value mask_ = nullptr;
   /// The mask of the innermost loop that lanes leave one by one, and the mask that it began with.
   std::pair<Value, Value> loop_masks_;

@@ -1,9 +1,9 @@
 #include "cpu/jit.hpp"
 
 #include <dlfcn.h>
-#include <llvm-c/Support.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 

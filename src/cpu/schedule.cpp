@@ -91,6 +91,7 @@ class Scheduler {
     give_lanes(chosen.split->interior, true);
     if (chosen.split->has_long_edges) give_lanes(chosen.loop, false);
     chosen.loop.chunk_axis = -1;
+    chosen.loop.is_edge = !chosen.split->has_long_edges;
     return join_edges(out_, std::move(*chosen.split), std::move(chosen.loop));
   }
 

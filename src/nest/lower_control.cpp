@@ -114,7 +114,7 @@ Lowereds Lowering::lower_loop(const ir::Node& loop) {
   return state.read();
 }
 
-Lowereds Lowering::call_kernel_function(ir::FunctionId function, const Lowereds& arguments) {
+Lowereds Lowering::call_kernel_function(ir::FunctionId function, const Lowereds& arguments, const SitePtr& site) {
   auto& functions = out.program().kernel_functions;
   const auto [entry, is_new] = kernel_functions_.try_emplace(function, static_cast<int>(functions.size()));
   if (is_new) {
@@ -125,8 +125,7 @@ Lowereds Lowering::call_kernel_function(ir::FunctionId function, const Lowereds&
   out.add({.kind = Kind::Call,
            .operands = flatten(arguments),
            .results = flatten(results),
-           .message =
-               out.message(module[function].site, "recursion too deep in " + escape_braces(module[function].name), {}),
+           .message = out.message(site, "recursion too deep in " + escape_braces(module[function].name), {}),
            .callee = entry->second});
   return results;
 }

@@ -40,7 +40,8 @@ void Lowering::lower(ir::Id id) {
     case ir::Kind::If: return lower_if(node);
     case ir::Kind::For:
     case ir::Kind::While: return define(node.results, lower_loop(node));
-    case ir::Kind::Call: return define(node.results, call_kernel_function(node.callee, take_all(node.operands)));
+    case ir::Kind::Call:
+      return define(node.results, call_kernel_function(node.callee, take_all(node.operands), node.site));
     default: return lower_form(id);
   }
 }
@@ -132,7 +133,9 @@ void Lowering::enter(ir::RegionId id, const Lowereds& arguments, const ir::Ids& 
   release_unused();
   while (frame.position < region.nodes.size()) {
     const std::size_t first = frame.position;
+    SitePtr outer = out.set_site(module[region.nodes[first]].site);
     frame.position = first + lower_next(region.nodes, first);
+    out.set_site(std::move(outer));
     release_unused();
   }
 }

@@ -109,7 +109,7 @@ class Lowering {
 
   // Control flow (lower_control.cpp).
   Lowereds lower_loop(const ir::Node& loop);
-  Lowereds call_kernel_function(ir::FunctionId function, const Lowereds& arguments);
+  Lowereds call_kernel_function(ir::FunctionId function, const Lowereds& arguments, const SitePtr& site);
   /// Lowers the kernel functions that calls have asked for.
   void finish_kernel_functions();
   Lowereds take_all(const ir::Ids& ids);

@@ -92,6 +92,8 @@ struct Statement {
   int jam = 1;            ///< How many trips were interleaved in the body.
   /// For a loop over a part of a kernel's index space: 0 for its rows, 1 for the columns of a tile.
   int chunk_axis = -1;
+  bool is_edge = false;  ///< It runs the few trips beside an interior.
+
   SitePtr site;
 
   /// Declare: after its loop nothing reads it, so a lane that has left the loop need not keep its value.

@@ -18,6 +18,7 @@ Block Writer::block(const std::function<void()>& write) {
 }
 
 Ids Writer::add(Statement statement, const std::vector<Value>& results) {
+  if (!statement.site) statement.site = site_;
   for (const Value& result : results) statement.results.push_back(program_.add(result));
   return scopes_.back().statements.emplace_back(std::move(statement)).results;
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "nest/nest.hpp"
 
@@ -20,6 +21,9 @@ class Writer {
   /// Gives the statement a new result like each of `results`, adds it, and returns those.
   Ids add(Statement statement, const std::vector<Value>& results = {});
   void append(Block statements);
+  Statement& last() { return scopes_.back().statements.back(); }
+  /// The place in the source for statements that bring none. Returns the one before.
+  SitePtr set_site(SitePtr site) { return std::exchange(site_, std::move(site)); }
 
   Id fresh(ScalarType type) { return program_.add({type}); }
   /// A new value of the same type, which is no constant.
@@ -69,6 +73,7 @@ class Writer {
   Id simplified(ScalarOp op, ScalarType result, const Ids& operands);
 
   Program& program_;
+  SitePtr site_;
   std::deque<Scope> scopes_;
   std::map<std::pair<ScalarType, std::uint64_t>, Id> constants_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <map>
@@ -117,7 +118,7 @@ class Executor::Run : public Tracer {
         case Opcode::Store: Scalar{step.type, frame[in[2]].bits}.store(frame.address(in[0], in[1], step.type)); break;
         case Opcode::Copy: copy(step, frame); break;
         case Opcode::Sort:
-        case Opcode::SortOrder: sort(step, frame); break;
+        case Opcode::SortOrder: metered(step.target, [&] { sort(step, frame); }); break;
         case Opcode::Allocate:
           result().storage = allocate_array(step, frame);
           if (!result().storage) fail(step.message, details(step, 0, frame).data());
@@ -159,6 +160,16 @@ class Executor::Run : public Tracer {
     const std::vector<Register>& in = step.operands;
     const std::size_t bytes = frame.integer(in[4]) * byte_size(step.type);
     if (bytes > 0) std::memmove(frame.address(in[0], in[1], step.type), frame.address(in[2], in[3], step.type), bytes);
+  }
+
+  template <class Work>
+  void metered(int kernel, const Work& work) const {
+    Usage& usage = executor_.usage_[kernel];
+    usage.launches.fetch_add(1, std::memory_order_relaxed);
+    if (!executor_.timed_) return work();
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    usage.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
   void sort(const Instruction& step, Frame& frame) const {
@@ -209,8 +220,9 @@ class Executor::Run : public Tracer {
       const bool gives = signature.arguments[k] == Passing::OwnedStorage && slot.storage.is_writable();
       *word++ = gives ? reinterpret_cast<std::uintptr_t>(launch.give(std::move(slot.storage))) : 0;
     }
-    executor_.launches_.fetch_add(1, std::memory_order_relaxed);
-    if (!launch.run(executor_.threads_)) fail(launch.failure().message, launch.failure().details);
+    metered(step.target, [&] {
+      if (!launch.run(executor_.threads_)) fail(launch.failure().message, launch.failure().details);
+    });
 
     for (std::size_t k = 0; k < step.results.size(); ++k) {
       Slot& slot = frame[step.results[k]];

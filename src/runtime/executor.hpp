@@ -10,17 +10,23 @@
 
 namespace weft::runtime {
 
+/// What a kernel has done, over all runs so far.
+struct Usage {
+  std::atomic<std::int64_t> launches{0};
+  std::atomic<double> seconds{0};
+};
+
 /// Runs a plan. Any number of threads may use one executor at once.
 class Executor {
  public:
-  Executor(Plan plan, KernelProvider& provider, Threads threads)
-      : plan_(std::move(plan)), provider_(provider), threads_(threads) {}
+  Executor(Plan plan, KernelProvider& provider, Threads threads, bool timed)
+      : plan_(std::move(plan)), provider_(provider), threads_(threads), timed_(timed), usage_(plan_.kernels.size()) {}
 
   /// Throws Error if the program fails, having freed all that the run allocated.
   void run(std::span<const Datum> arguments, std::span<Datum> results) const;
 
-  /// Over all runs so far.
-  std::int64_t launches() const { return launches_.load(std::memory_order_relaxed); }
+  /// By kernel. Seconds are counted only if the executor is timed.
+  const std::vector<Usage>& usage() const { return usage_; }
 
  private:
   class Run;
@@ -28,7 +34,8 @@ class Executor {
   Plan plan_;
   KernelProvider& provider_;
   Threads threads_;
-  mutable std::atomic<std::int64_t> launches_{0};
+  bool timed_;
+  mutable std::vector<Usage> usage_;
 };
 
 }  // namespace weft::runtime

@@ -22,7 +22,8 @@ enum class Opcode : std::uint8_t {
   Load,       ///< [storage, index] -> value
   Store,      ///< [storage, index, value]
   Copy,       ///< [to, index, from, index, count]
-  Sort,       ///< [to, from, index, count]
+  Sort,       ///< [to, from, index, count], counted as the kernel `target`.
+
   SortOrder,  ///< The same, but `to` gets positions.
   Allocate,   ///< [sizes...] -> storage
   Retain,     ///< [storage] -> storage

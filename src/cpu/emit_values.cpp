@@ -1,0 +1,143 @@
+// Values, and arithmetic on them.
+
+#include <algorithm>
+#include <limits>
+
+#include "cpu/emitter.hpp"
+#include "cpu/scalar_ops.hpp"
+#include "support/lists.hpp"
+
+namespace weft::cpu {
+
+using enum ScalarOp;
+
+Emitter::Emitted Emitter::get(Id id) {
+  if (const auto& constant = program_[id].constant) return {code_.constant(*constant)};
+  const auto found = values_.find(id);
+  if (found == values_.end()) internal_fault("a kernel uses a value before defining it");
+  return found->second;
+}
+
+Emitter::Emitteds Emitter::get(const nest::Ids& ids) {
+  return mapped(ids, [&](Id id) { return get(id); });
+}
+
+Value Emitter::vector(const Emitted& value) {
+  if (lanes_ == 1 || Code::lanes_of(value.value) > 1) return value.value;
+  const bool is_bool = Code::type_of(value.value) == code_.int_type(1);
+  const Value first = code_.splat(is_bool ? masks_.from_bools(value.value) : value.value, lanes_);
+  if (value.stride == nullptr) return first;
+  return code_.add(first, code_.mul(Code::ramp(Code::type_of(first)), code_.splat(value.stride, lanes_)));
+}
+
+Value Emitter::lane_of(const Emitted& value, Value lane) {
+  if (value.narrow != nullptr) return code_.add(value.base, code_.resize(code_.extract(value.narrow, lane), 64, true));
+  if (value.stride == nullptr) return code_.extract(value.value, lane);
+  return code_.add(value.value, code_.mul(value.stride, code_.resize(lane, 64, false)));
+}
+
+Value Emitter::lane_of(const Emitted& value, Value lane, ScalarType type) {
+  return type == ScalarType::Bool && !value.is_uniform() ? masks_.to_bools(lane_of(value, lane)) : lane_of(value, lane);
+}
+
+Value Emitter::to_memory(const Emitted& value, ScalarType type, bool as_vector) {
+  const Value data = as_vector ? vector(value) : value.value;
+  if (type != ScalarType::Bool) return data;
+  const Value bytes = code_.resize(data, 8, false);
+  return code_.bit_and(bytes, Code::integer(Code::type_of(bytes), 1));
+}
+
+Emitter::Emitted Emitter::compute(const Statement& statement) {
+  const Emitteds in = get(statement.operands);
+  const ScalarType type = program_[statement.operands.back()].type;
+  const ScalarType result = program_[statement.result()].type;
+  const auto plain = [&](const Values& operands) {
+    return emit_scalar_op(code_, statement.op, type, result, Code::lanes_of(operands[0]), operands, math_);
+  };
+  if (std::all_of(in.begin(), in.end(), [](const Emitted& value) { return value.is_uniform(); })) {
+    return {plain(mapped(in, [](const Emitted& value) { return value.value; }))};
+  }
+  for (const auto special : {&Emitter::compute_linear, &Emitter::compute_narrow, &Emitter::compute_on_masks}) {
+    if (const Emitted value = (this->*special)(statement, in); value.value != nullptr) return value;
+  }
+  const Values operands = mapped(in, [&](const Emitted& value) { return vector(value); });
+  if (type != ScalarType::Bool && result != ScalarType::Bool) return {plain(operands)};
+  return {masks_.by_register(operands, [&](const Values& pieces) {
+    return plain(type != ScalarType::Bool ? pieces : mapped(pieces, [&](Value mask) { return masks_.to_bools(mask); }));
+  })};
+}
+
+// Each of the next three gives nothing for what is not its case.
+
+/// Keeps arithmetic on a counter scalar for as long as it is linear.
+Emitter::Emitted Emitter::compute_linear(const Statement& statement, const Emitteds& in) {
+  const Emitted& x = in.front();
+  const Emitted& y = in.back();
+  if (Code::lanes_of(x.value) > 1 || Code::lanes_of(y.value) > 1) return {};
+  const auto stride = [&](const Emitted& value) { return value.stride != nullptr ? value.stride : code_.i64(0); };
+  const ScalarType result = program_[statement.result()].type;
+  switch (statement.op) {
+    case Add: return {code_.add(x.value, y.value), code_.add(stride(x), stride(y))};
+    case Sub: return {code_.sub(x.value, y.value), code_.sub(stride(x), stride(y))};
+    case Mul:
+      if (!x.is_uniform() && !y.is_uniform()) return {};
+      return {code_.mul(x.value, y.value),
+              x.is_uniform() ? code_.mul(x.value, y.stride) : code_.mul(x.stride, y.value)};
+    case Cast: {
+      if (result == ScalarType::Bool) return {};
+      if (is_float(result)) return {linear_to_float(x, result)};
+      const auto narrow = [&](Value value) { return code_.resize(value, 8 * byte_size(result), false); };
+      return {vector({narrow(x.value), narrow(x.stride)})};
+    }
+    default: return {};
+  }
+}
+
+/// Indices that are stored in 32 bits are checked and used at that width.
+Emitter::Emitted Emitter::compute_narrow(const Statement& statement, const Emitteds& in) {
+  const ScalarType type = program_[statement.operands[0]].type;
+  if (statement.op == Cast && program_[statement.result()].type == ScalarType::I64 && is_integer(type) &&
+      (byte_size(type) < 4 || type == ScalarType::I32)) {
+    const Value narrow = code_.resize(in[0].value, 32, is_signed(type));
+    return {.value = code_.resize(narrow, 64, true), .narrow = narrow, .base = code_.i64(0)};
+  }
+  const bool swapped = statement.op == Add && in.front().is_uniform();
+  const Emitted& x = swapped ? in.back() : in.front();
+  const Emitted& y = swapped ? in.front() : in.back();
+  if (x.narrow == nullptr || !y.is_uniform()) return {};
+  if (statement.op == Add)
+    return {.value = code_.add(x.value, vector(y)), .narrow = x.narrow, .base = code_.add(x.base, y.value)};
+  if (statement.op != InBounds || x.base != code_.i64(0)) return {};
+  const Value limit = code_.intrinsic("llvm.umin", {y.value, code_.i64(std::int64_t{1} << 31)});
+  return {masks_.compare(LLVMIntULT, x.narrow, vector({code_.resize(limit, 32, false)}))};
+}
+
+Emitter::Emitted Emitter::compute_on_masks(const Statement& statement, const Emitteds& in) {
+  if (program_[statement.operands[0]].type != ScalarType::Bool) return {};
+  switch (statement.op) {
+    case And: return {code_.bit_and(vector(in[0]), vector(in[1]))};
+    case Or: return {code_.bit_or(vector(in[0]), vector(in[1]))};
+    case Not: return {code_.bit_not(vector(in[0]))};
+    case Select: return {masks_.blend(vector(in[0]), vector(in[1]), vector(in[2]))};
+    default: return {};
+  }
+}
+
+/// Few processors convert 64-bit lanes, and a counter nearly always fits in 32.
+Value Emitter::linear_to_float(const Emitted& value, ScalarType type) {
+  const Type floats = code_.type(type, lanes_);
+  const auto is_within = [&](Value number, std::int64_t limit) {
+    return code_.compare(LLVMIntULT, code_.add(number, code_.i64(limit)), code_.i64(2 * limit));
+  };
+  const Value fits = code_.bit_and(is_within(value.value, 1 << 30), is_within(value.stride, 1 << 20));
+  const auto narrow = [&] {
+    return code_.convert(LLVMSIToFP,
+                         vector({code_.resize(value.value, 32, true), code_.resize(value.stride, 32, true)}), floats);
+  };
+  return either(fits, narrow, [&] {
+    return from_lanes(masks_.full(lanes_), floats,
+                      [&](Value lane) { return code_.convert(LLVMSIToFP, lane_of(value, lane), code_.type(type)); });
+  });
+}
+
+}  // namespace weft::cpu
