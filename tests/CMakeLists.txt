@@ -42,3 +42,6 @@ weft_cases(nas_multigrid large/multigrid.weft cpu)
 weft_cases(long_arrays large/long_arrays.weft cpu CONFIGURATIONS Large)
 
 weft_test(ops weft_text weft_compile)
+
+weft_test(compiler weft_text weft_compile)
+target_compile_definitions(compiler_test PRIVATE WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

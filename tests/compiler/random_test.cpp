@@ -1,0 +1,48 @@
+// Random programs must do on the CPU what they do on the interpreter. WEFT_RANDOM_PROGRAMS sets how many are tried,
+// and WEFT_RANDOM_SEED the seed of the first.
+
+#include <gtest/gtest.h>
+
+#include "trial.hpp"
+
+namespace weft::tests {
+namespace {
+
+std::uint64_t setting(const char* name, std::uint64_t otherwise) {
+  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
+
+std::string report_on(const Sample& sample) {
+  constexpr std::array kVerdicts{"agrees",       "too slow", "rejected",      "wrong value",    "false error",
+                                 "missed error", "leak",     "changed input", "internal fault", "crash"};
+  const Finding finding = try_sample(sample);
+  const compile::Options& options = sample.options;
+  std::ostringstream text;
+  text << "seed " << sample.seed << ": " << kVerdicts.at(static_cast<int>(finding.verdict)) << ": " << finding.details
+       << "\n"
+       << source_of(sample) << "arguments:";
+  for (const runtime::Datum& argument : arguments_for(sample, sample.runs[0])) text << " " << to_string(argument);
+  text << "\nthreads " << options.threads << ", vector bits " << options.vector_bits
+       << (options.math == Math::Strict ? ", strict" : "");
+  for (const std::string& pass : options.disabled_passes) text << ", without " << pass;
+  return text.str();
+}
+
+// GoogleTest runs suites with this ending first, while it is still safe to fork.
+TEST(RandomProgramsDeathTest, RunOnTheCpuAsOnTheInterpreter) {
+  const std::uint64_t first = setting("WEFT_RANDOM_SEED", 1);
+  const std::uint64_t count = setting("WEFT_RANDOM_PROGRAMS", 200);
+  std::uint64_t too_slow = 0;
+  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+    const Sample sample = generate_sample(seed);
+    const Verdict verdict = try_sample(sample).verdict;
+    too_slow += verdict == Verdict::TooSlow ? 1 : 0;
+    if (verdict == Verdict::Agrees || verdict == Verdict::TooSlow) continue;
+    ADD_FAILURE() << report_on(verdict == Verdict::Rejected ? sample : shrink(sample, verdict));
+  }
+  EXPECT_LE(too_slow, 1 + count / 20);
+}
+
+}  // namespace
+}  // namespace weft::tests
