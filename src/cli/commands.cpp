@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <nlohmann/json.hpp>
 
 #include "cli/cases.hpp"
+#include "cli/explanation.hpp"
 #include "cli/job.hpp"
 #include "cli/printing.hpp"
+#include "cli/stopwatch.hpp"
 #include "io/npy.hpp"
 
 namespace weft::cli {
@@ -17,22 +18,8 @@ namespace {
 using Data = std::vector<runtime::Datum>;
 using Json = nlohmann::json;
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
 void print_json(const Json& json, const Console& console) {
   console.out(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
-}
-
-std::string duration_text(double seconds) {
-  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
-  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} us", seconds * 1e6);
 }
 
 void run(const Request& request, const Console& console, Session& session) {
@@ -58,15 +45,9 @@ void bench(const Request& request, const Console& console) {
   const Job job(request);
   const double staging_seconds = preparation.seconds() - job.program().statistics().compile_seconds;
   const Data inputs = job.read_inputs(request);
-  const auto timed_run = [&] {
-    Data results = job.empty_results();
-    const Stopwatch watch;
-    job.program().run(inputs, results);
-    return watch.seconds();
-  };
-  timed_run();
+  job.timed_run(inputs);
   std::vector<double> times(request.runs);
-  std::ranges::generate(times, timed_run);
+  for (double& time : times) time = job.timed_run(inputs);
   std::ranges::sort(times);
   const double median = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
   const double compile_seconds = staging_seconds + job.program().statistics().compile_seconds;
@@ -77,6 +58,14 @@ void bench(const Request& request, const Console& console) {
   }
   console.out(fmt::format("median   {}\nminimum  {}\ncompile  {}\nruns     {}\n", duration_text(median),
                           duration_text(times.front()), duration_text(compile_seconds), request.runs));
+}
+
+void explain(Request request, const Console& console) {
+  request.options.time_kernels = true;
+  const Job job(request);
+  const Explanation explanation = explain_run(job, job.read_inputs(request));
+  if (request.json) return print_json(to_json(explanation), console);
+  console.out(to_text(explanation));
 }
 
 void emit(const Request& request, const Console& console) {
@@ -132,6 +121,7 @@ ExitStatus dispatch(const Request& request, const Console& console, Session& ses
   if (request.command == "test") return test(request, console);
   if (request.command == "run") run(request, console, session);
   if (request.command == "bench") bench(request, console);
+  if (request.command == "explain") explain(request, console);
   if (request.command == "emit") emit(request, console);
   if (request.command == "devices") devices(request, console);
   if (!request.answer.empty()) console.out(request.answer);

@@ -1,6 +1,7 @@
 #include "cli/job.hpp"
 
 #include "cli/arguments.hpp"
+#include "cli/stopwatch.hpp"
 
 namespace weft::cli {
 
@@ -23,6 +24,13 @@ std::vector<runtime::Datum> Job::read_inputs(const Request& request) const {
 
 std::vector<runtime::Datum> Job::empty_results() const {
   return std::vector<runtime::Datum>(ops::leaf_types(staged_.result).size());
+}
+
+double Job::timed_run(std::span<const runtime::Datum> inputs) const {
+  std::vector<runtime::Datum> results = empty_results();
+  const Stopwatch watch;
+  program_.run(inputs, results);
+  return watch.seconds();
 }
 
 }  // namespace weft::cli

@@ -111,4 +111,9 @@ void print_value(const ops::ValueType& type, std::span<const runtime::Datum> lea
   Printer(notation, sink).print(layout_of(type, next));
 }
 
+std::string duration_text(double seconds) {
+  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
+  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} us", seconds * 1e6);
+}
+
 }  // namespace weft::cli

@@ -16,4 +16,7 @@ enum class Notation : std::uint8_t {
 void print_value(const ops::ValueType& type, std::span<const runtime::Datum> leaves, Notation notation,
                  const Sink& sink);
 
+/// "1.25 ms"
+std::string duration_text(double seconds);
+
 }  // namespace weft::cli

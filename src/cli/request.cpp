@@ -15,12 +15,13 @@ namespace {
 constexpr std::string_view kHelp = R"(Runs programs in Weft, a data-parallel array language.
 
 Usage:
-  weft run FILE [ARG...]     Run an entry point and print its result
-  weft check FILE...         Report the errors in every entry point, and run nothing
-  weft test FILE...          Check the "# case" and "# reject" comments of files or folders
-  weft bench FILE [ARG...]   Time warm runs on loaded inputs
-  weft emit FILE             Print what an entry point compiles to
-  weft devices               List the devices
+  weft run FILE [ARG...]      Run an entry point and print its result
+  weft check FILE...          Report the errors in every entry point, and run nothing
+  weft test FILE...           Check the "# case" and "# reject" comments of files or folders
+  weft bench FILE [ARG...]    Time warm runs on loaded inputs
+  weft explain FILE [ARG...]  Run, then show each kernel with its source lines, time and what slows it
+  weft emit FILE              Print what an entry point compiles to
+  weft devices                List the devices
 
 An ARG is a .npy file, or a value as in the language: 3, -2.5, nan, [[1,2],[3,4]], (1,true), {x=1,y=2}.
 NAME=ARG gives it by name. It is read as the parameter's type.
@@ -41,6 +42,7 @@ Examples:
   weft run examples/kernels.weft --entry saxpy 2 [1,2,3] [10,20,30]
   weft run examples/kernels.weft --entry mandelbrot n=512 -o picture.npy
   weft bench examples/kernels.weft --entry mandelbrot 512 --runs 5 --math fast
+  weft explain examples/kernels.weft --entry mandelbrot 512
   weft emit examples/kernels.weft --entry inner --target asm
   weft test tests/conformance --device interp
 
@@ -143,7 +145,7 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   request.operands.erase(request.operands.begin());
   if (request.command.ends_with(".weft"))
     fail_usage(fmt::format("a command comes first: weft run {}", request.command));
-  require_one_of("command", request.command, {"run", "check", "test", "bench", "emit", "devices"});
+  require_one_of("command", request.command, {"run", "check", "test", "bench", "explain", "emit", "devices"});
   check_operands(request);
 
   constexpr std::pair<const char*, const char*> kOwners[] = {{"-o", "run"}, {"--runs", "bench"}, {"--target", "emit"}};

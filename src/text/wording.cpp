@@ -8,8 +8,6 @@
 namespace weft::text {
 namespace {
 
-constexpr std::size_t kLongestQuote = 60;
-
 /// How many insertions, deletions, replacements and swaps of neighbours turn one text into the other.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> older(to.size() + 1);
@@ -31,9 +29,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-std::string abridged(std::string_view text) {
-  if (text.size() <= kLongestQuote) return std::string(text);
-  std::size_t end = kLongestQuote;
+std::string abridged(std::string_view text, std::size_t limit) {
+  if (text.size() <= limit) return std::string(text);
+  std::size_t end = limit;
   while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // Not in the middle of a character.
   return std::string(text.substr(0, end)) + "...";
 }

@@ -8,8 +8,10 @@
 
 namespace weft::text {
 
+constexpr std::size_t kLongestQuote = 60;
+
 /// `text`, or its start and "..." if it is too long to quote.
-std::string abridged(std::string_view text);
+std::string abridged(std::string_view text, std::size_t limit = kLongestQuote);
 
 /// "1 argument", "2 arguments"
 std::string counted(std::size_t count, std::string_view noun);

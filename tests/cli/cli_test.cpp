@@ -153,6 +153,29 @@ TEST_F(Command, BenchReportsItsTimes) {
   EXPECT_GT(report.at("compile_s").get<double>(), 0);
 }
 
+TEST_F(Command, ExplainReportsTheKernelsOfOneRun) {
+  write("look.weft",
+        "def twice(x) = 2 * x\n"
+        "def main(n: i64, steps: i64) =\n"
+        "  loop a = iota(n) for _ < steps do\n"
+        "    map(i => twice(a[i]) % n, a)\n");
+  const nlohmann::json report = nlohmann::json::parse(run("weft explain look.weft 100000 3 --json").out);
+  EXPECT_EQ(report.at("transfers"), nlohmann::json::array());
+  const nlohmann::json& kernel = report.at("kernels").back();
+  EXPECT_EQ(kernel.at("device"), "cpu");
+  EXPECT_EQ(kernel.at("launches"), 3);
+  EXPECT_TRUE(kernel.at("predicted_s").is_null());
+  EXPECT_GT(kernel.at("measured_s").get<double>(), 0);
+  EXPECT_GT(kernel.at("lanes").get<int>(), 1);
+  EXPECT_THAT(kernel.at("remarks").dump(), AllOf(HasSubstr(R"("kind":"gather")"), HasSubstr(R"("kind":"check")")));
+
+  EXPECT_THAT(run("weft explain look.weft 100000 3").out,
+              AllOf(HasSubstr("in 3 launches on cpu"), HasSubstr("   1 | def twice(x) = 2 * x\n"),
+                    HasSubstr("   4 | map(i => twice(a[i]) % n, a)\n"), HasSubstr("look.weft:4:20: note: a gather")));
+  EXPECT_THAT(run("weft explain look.weft 10 3 --device interp").out, HasSubstr("0 kernels"));
+  expect_error(1, "explain look.weft -1 3", "negative");
+}
+
 TEST_F(Command, EmitsEachStage) {
   EXPECT_THAT(run("weft emit p.weft --target ir").out, HasSubstr("generate"));
   EXPECT_THAT(run("weft emit p.weft --target llvm").out, AllOf(HasSubstr("define "), HasSubstr("fmul <")));

@@ -1,0 +1,122 @@
+#include "cli/explanation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "cli/printing.hpp"
+#include "text/wording.hpp"
+
+namespace weft::cli {
+namespace {
+
+using compile::KernelReport;
+using compile::Remark;
+using Json = nlohmann::json;
+
+constexpr std::size_t kWidestLine = 120;
+
+std::string_view name_of(Remark::Kind kind) {
+  switch (kind) {
+    case Remark::Kind::Gather: return "gather";
+    case Remark::Kind::Scatter: return "scatter";
+    case Remark::Kind::Check: return "check";
+    case Remark::Kind::Intermediate: return "intermediate";
+    case Remark::Kind::Scalar: return "scalar";
+  }
+  internal_fault("a remark of no known kind");
+}
+
+/// The site's line, without its indentation.
+std::string quoted_line(const Site& site) {
+  std::istringstream lines(site.file->text);
+  std::string line;
+  for (int number = 0; number < site.line; ++number) std::getline(lines, line);
+  line.erase(line.find_last_not_of(" \t\r") + 1).erase(0, line.find_first_not_of(" \t"));
+  return text::abridged(line, kWidestLine);
+}
+
+std::string schedule_text(const KernelReport& kernel) {
+  std::string text = kernel.lanes > 1 ? fmt::format("{} lanes", kernel.lanes) : "no vectors";
+  if (kernel.jam > 1) text += fmt::format(", tiles of {} x {}", kernel.jam, kernel.lanes);
+  if (kernel.block > 0) text += fmt::format(", reductions in blocks of {}", kernel.block);
+  return text;
+}
+
+std::string kernel_text(const KernelReport& kernel, double run_seconds) {
+  std::string text = fmt::format("kernel #{}: {}{}\n", kernel.number, kernel.description,
+                                 kernel.site ? " at " + position_of(*kernel.site) : "");
+  text += fmt::format("  {} ({:.0f}%) in {} {} on {}; {}\n", duration_text(kernel.seconds),
+                      100 * kernel.seconds / run_seconds, kernel.launches, kernel.launches == 1 ? "launch" : "launches",
+                      kernel.device, schedule_text(kernel));
+  for (const SitePtr& line : kernel.lines) {
+    const bool is_elsewhere = !kernel.site || kernel.site->file != line->file;
+    text += fmt::format("  {:>4} | {}\n", fmt::format("{}{}", is_elsewhere ? line->file->name + ":" : "", line->line),
+                        quoted_line(*line));
+  }
+  for (const Remark& remark : kernel.remarks) {
+    text += fmt::format("  {}note: {}\n", remark.site ? position_of(*remark.site) + ": " : "", remark.text);
+  }
+  return text;
+}
+
+Json position_json(const SitePtr& site) {
+  if (!site) return nullptr;
+  return {{"file", site->file->name}, {"line", site->line}, {"column", site->column}};
+}
+
+Json kernel_json(const KernelReport& kernel) {
+  Json lines = Json::array();
+  for (const SitePtr& line : kernel.lines) {
+    lines.push_back({{"file", line->file->name}, {"line", line->line}, {"text", quoted_line(*line)}});
+  }
+  Json remarks = Json::array();
+  for (const Remark& remark : kernel.remarks) {
+    remarks.push_back(
+        {{"kind", name_of(remark.kind)}, {"position", position_json(remark.site)}, {"text", remark.text}});
+  }
+  return {{"number", kernel.number},
+          {"description", kernel.description},
+          {"device", kernel.device},
+          {"launches", kernel.launches},
+          {"predicted_s", nullptr},
+          {"measured_s", kernel.seconds},
+          {"position", position_json(kernel.site)},
+          {"lines", lines},
+          {"lanes", kernel.lanes},
+          {"jam", kernel.jam},
+          {"block", kernel.block},
+          {"remarks", remarks}};
+}
+
+}  // namespace
+
+Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) {
+  job.timed_run(inputs);
+  const std::vector<KernelReport> earlier = job.program().kernels();
+  Explanation explanation{job.timed_run(inputs), job.program().kernels()};
+  for (KernelReport& kernel : explanation.kernels) {
+    const auto before = std::ranges::find(earlier, kernel.number, &KernelReport::number);
+    if (before == earlier.end()) continue;
+    kernel.launches -= before->launches;
+    kernel.seconds -= before->seconds;
+  }
+  return explanation;
+}
+
+std::string to_text(const Explanation& explanation) {
+  std::string text;
+  for (const KernelReport& kernel : explanation.kernels) text += kernel_text(kernel, explanation.seconds) + '\n';
+  return text + fmt::format("The run took {}, with {} and no transfers.\n", duration_text(explanation.seconds),
+                            text::counted(explanation.kernels.size(), "kernel"));
+}
+
+Json to_json(const Explanation& explanation) {
+  Json kernels = Json::array();
+  for (const KernelReport& kernel : explanation.kernels) kernels.push_back(kernel_json(kernel));
+  return {{"run_s", explanation.seconds}, {"kernels", kernels}, {"transfers", Json::array()}};
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "cli/job.hpp"
+
+namespace weft::cli {
+
+/// Where the time of one warm run went.
+struct Explanation {
+  double seconds = 0;
+  std::vector<compile::KernelReport> kernels;  ///< Their launches and times count that run alone.
+};
+
+/// Runs the job twice, as the first run also compiles it. The job must time its kernels.
+Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs);
+
+std::string to_text(const Explanation& explanation);
+nlohmann::json to_json(const Explanation& explanation);
+
+}  // namespace weft::cli
