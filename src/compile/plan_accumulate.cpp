@@ -23,9 +23,8 @@ void Planner::plan_accumulate(const ir::Node& form) {
   const Id count = scalar(form.operands[0]);
   const Lowereds destinations = mapped(drop(form.operands, 1), [&](ir::Id id) { return take_writable(id); });
   const Outlined plain = outline_chunks(form, form.regions.size() == 1 ? "scatter" : "histogram", [&](Range range, Id) {
-    out.for_loop(range.begin, range.end, [&](Id i) { accumulate_one(form, i, destinations); },
-                 {.parallel = form.unique, .chunk_axis = 0, .site = form.site});
-  });
+    accumulate(form, range, destinations);
+});
   const Id grain = chunk_size(count, work_per_index(form), plain.granularity.rows, kMostPrivateCopies);
   define(form.results, destinations);
   if (form.unique) {
@@ -66,7 +65,7 @@ void Planner::accumulate_privately(const ir::Node& form, const Lowereds& bins, I
       own.push_back({all[k].id, row(all[k], {chunk}).offset, bins[k].sizes});
       write(own[k], bins[k]);
     }
-    out.for_loop(range.begin, range.end, [&](Id i) { accumulate_one(form, i, own); }, {.site = form.site});
+    accumulate(form, range, own);
   });
   launch(fill, count, size);
 

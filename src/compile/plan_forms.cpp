@@ -18,6 +18,7 @@ constexpr int kMostPartialTotals = 256;
 /// With fewer rows than this, long rows are each spread over the threads instead.
 constexpr int kFewRows = 16;
 constexpr int kRowsOfTallTile = 1024;
+constexpr int kBytesBeyondCache = 24 << 20;
 constexpr int kElementsInCache = 1 << 14;
 
 bool has_inner_form(const ir::Module& module, const ir::Node& form) {
@@ -46,8 +47,17 @@ Planner::Id Planner::cache_sized_chunk(const ir::Node& form) {
   return out.min(chunk_size(out.i64(0), work, has_inner_form(module, form) ? 1 : kUnit, 1), out.i64(kElementsInCache));
 }
 
+Planner::Lowereds Planner::streamed_outputs(const ir::Node& form) {
+  Lowereds outputs = mapped_outputs(form);
+  for (Lowered& array : outputs) {
+    const Id is_large = out.less(out.i64(kBytesBeyondCache / byte_size(out.type(array.id))), out.product(array.sizes));
+    array.streaming = array.streaming == Id::None ? is_large : out.compute(ScalarOp::And, {array.streaming, is_large});
+  }
+  return outputs;
+}
+
 void Planner::plan_map(const ir::Node& form) {
-  const Lowereds outputs = mapped_outputs(form);
+  const Lowereds outputs = streamed_outputs(form);
   const ir::Id inner = tileable_rows(form);
   const auto as_values = [](const Ids& totals) { return mapped(totals, [](Id total) { return Lowered{total}; }); };
   const auto across_rows = [&] {
@@ -175,7 +185,7 @@ Planner::Lowereds Planner::one_cell_each(const Ids& values, const SitePtr& site)
 /// Each chunk adds up its elements, waits for the total of the chunks before it, and then scans from the cache.
 void Planner::plan_scan(const ir::Node& form) {
   const Id count = scalar(form.operands[0]);
-  const Lowereds outputs = mapped_outputs(form);
+  const Lowereds outputs = streamed_outputs(form);
   const Lowereds carries = one_cell_each(neutrals(form), form.site);
   const bool keeps_elements = !is_cheap(module, form.regions[0]);
   const Outlined kernel = outline_chunks(form, "scan", [&](Range range, Id chunk) {

@@ -125,7 +125,7 @@ void Planner::plan_loop(const ir::Node& loop) {
     return may_use_threads(node) || (node.kind == ir::Kind::Call && has_parallelism(node.callee));
   };
   if (!ir::holds_within(module, loop, worth_planning)) return define(loop.results, as_kernel());
-  const Id guess = total_elements(mapped(ir::inputs_of(module, loop), [&](ir::Id id) { return value(id); }));
+  const Id guess = total_elements(loop);
   Id work = out.f64(0);
   for (const ir::RegionId region : loop.regions) work = out.plus(work, work_of(region, guess));
   define(loop.results, choose(out.less(work, out.f64(kSmallTrip)), as_kernel, [&] { return lower_loop(loop); }));
@@ -202,12 +202,5 @@ nest::Function Planner::plan_function(ir::FunctionId id) {
   return {joined({outer_depth}, flatten(params)), std::move(body)};
 }
 
-Planner::Id Planner::total_elements(const Lowereds& values) {
-  Id total = out.f64(1);
-  for (const Lowered& value : values) {
-    if (value.is_array()) total = out.plus(total, out.cast(ScalarType::F64, out.product(value.sizes)));
-  }
-  return total;
-}
 
 }  // namespace weft::compile

@@ -55,13 +55,15 @@ class Planner : public nest::Lowering {
   bool has_parallelism(ir::FunctionId function) const;
   int host_function(ir::FunctionId function);
   nest::Function plan_function(ir::FunctionId function);
-  Id total_elements(const Lowereds& values);
+  
 
   // Parallel forms (plan_forms.cpp).
   void plan_map(const ir::Node& form);
   Ids launch_rows(const ir::Node& form, const Lowereds& outputs);
   void launch_tiles(const ir::Node& form, ir::Id inner, const Lowereds& outputs);
   ir::Id tileable_rows(const ir::Node& form) const;
+  /// As mapped_outputs, but large new arrays are written past the cache.
+  Lowereds streamed_outputs(const ir::Node& form);
   void plan_scan(const ir::Node& form);
   void plan_compact(const ir::Node& form);
   void plan_expand(const ir::Node& form);
@@ -79,6 +81,8 @@ class Planner : public nest::Lowering {
   // Estimates, as F64 values of the plan (work.cpp). `guess` stands for the sizes that only the kernel will know.
   Id work_of(ir::RegionId region, Id guess);
   Id work_per_index(const ir::Node& form);
+  Id total_elements(const Lowereds& values);
+  Id total_elements(const ir::Node& reader);
 
   const Scheduler& schedule_;
   bool in_kernel_ = false;

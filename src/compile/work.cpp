@@ -43,9 +43,24 @@ Planner::Id Planner::work_of(ir::RegionId region, Id guess) {
   return total(region);
 }
 
+Planner::Id Planner::total_elements(const Lowereds& values) {
+  Id total = out.f64(1);
+  for (const Lowered& value : values) {
+    if (value.is_array()) total = out.plus(total, out.cast(ScalarType::F64, out.product(value.sizes)));
+  }
+  return total;
+}
+
+Planner::Id Planner::total_elements(const ir::Node& reader) {
+  return total_elements(mapped(ir::inputs_of(module, reader), [&](ir::Id id) { return value(id); }));
+}
+
 Planner::Id Planner::work_per_index(const ir::Node& form) {
+  // A row whose length only the kernel knows is taken to be its share of the arrays that are read.
+  const Id count = out.cast(ScalarType::F64, out.max(scalar(form.operands[0]), out.i64(1)));
+  const Id guess = out.max(out.compute(ScalarOp::Div, {total_elements(form), count}), out.f64(kUnknownExtent));
   Id work = out.f64(0);
-  for (const ir::RegionId region : form.regions) work = out.plus(work, work_of(region, out.f64(kUnknownExtent)));
+  for (const ir::RegionId region : form.regions) work = out.plus(work, work_of(region, guess));
   return work;
 }
 

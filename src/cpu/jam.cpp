@@ -69,6 +69,9 @@ class Jammer {
 nest::IdSet trip_dependent_values(const Statement& loop) {
   nest::IdSet dependent{loop.result()};
   nest::for_each_statement(loop.body(), [&](const Statement& statement) {
+    if (statement.kind == Kind::Store || statement.kind == Kind::Append) dependent.insert(statement.operands[0]);
+  });
+  nest::for_each_statement(loop.body(), [&](const Statement& statement) {
     const bool follows_operands = is_plain(statement) || statement.kind == Kind::For;
     if (!follows_operands || std::any_of(statement.operands.begin(), statement.operands.end(),
                                          [&](Id id) { return dependent.contains(id); })) {
@@ -78,17 +81,19 @@ nest::IdSet trip_dependent_values(const Statement& loop) {
   return dependent;
 }
 
-Statement jam(nest::Writer& out, const Statement& loop, Id begin, Id end, int trips) {
-  Jammer jammer(out, loop, trips);
-  const auto body = [&](Id first) {
-    jammer.bind_counter(loop.result(), first);
-    jammer.write(loop.body());
-  };
-  return out
-      .block([&] {
-        out.for_loop(begin, end, body, {.step = trips, .jam = trips, .chunk_axis = loop.chunk_axis, .site = loop.site});
-      })
-      .back();
+void write_jammed(nest::Writer& out, const Statement& loop, const std::vector<int>& trips) {
+  Id done = loop.operands[0];
+  const Id end = out.max(loop.operands[1], done);
+  for (const int together : trips) {
+    const Id next = together == 1 ? end : out.minus(end, out.compute(ScalarOp::Rem, {out.minus(end, done), out.i64(together)}));
+    Jammer jammer(out, loop, together);
+    const auto body = [&](Id first) {
+      jammer.bind_counter(loop.result(), first);
+      jammer.write(loop.body());
+    };
+    out.for_loop(done, next, body, {.step = together, .jam = together, .chunk_axis = loop.chunk_axis, .site = loop.site});
+    done = next;
+  }
 }
 
 std::optional<Statement> interchange(nest::Writer& out, const Statement& loop) {

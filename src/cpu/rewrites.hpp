@@ -43,8 +43,8 @@ std::optional<Tile> find_tile(const nest::Statement& inner_loop, const Variation
 /// reduction in blocks that fit the cache; and each shared load from a packed copy.
 nest::Block build_tile(nest::Writer& out, const Tile& tile, const Variations& variations, int trips);
 
-/// The loop with `trips` trips interleaved in one, over a range that is a multiple of that.
-nest::Statement jam(nest::Writer& out, const nest::Statement& loop, nest::Id begin, nest::Id end, int trips);
+/// Writes the loop as several, each interleaving fewer trips than the one before. `trips` ends in 1.
+void write_jammed(nest::Writer& out, const nest::Statement& loop, const std::vector<int>& trips);
 
 /// Writes a copy of a reduction's combine block for these two sides, and returns what it yields.
 nest::Ids inline_combiner(nest::Writer& out, const nest::Statement& statement, const nest::Ids& left,

@@ -17,6 +17,7 @@ namespace {
 
 constexpr int kMostLanes = 64;
 constexpr int kMostJammedTrips = 6;
+constexpr int kUnrolledTrips = 4;
 /// In instructions: a body up to the first size is unrolled further, and one over the second is emitted only once.
 constexpr double kTinyBody = 8;
 constexpr double kLargeBody = 60;
@@ -46,6 +47,8 @@ class Scheduler {
       total += std::min(scalar, best.cost);
       if (best.cost < scalar) {
         append(scheduled, vectorised(std::move(best)));
+      } else if (is_worth_unrolling(statement)) {
+        append(scheduled, out_.block([&] { write_jammed(out_, statement, {kUnrolledTrips, 1}); }));
       } else {
         scheduled.push_back(std::move(statement));
       }
@@ -57,6 +60,13 @@ class Scheduler {
  private:
   static bool is_combiner(const Statement& statement, const nest::Block& block) {
     return !statement.accumulators.empty() && &block == &statement.blocks.back();
+  }
+
+  /// A tiny loop over memory that must stay scalar, as a histogram's does, spends much of its time on counting.
+  bool is_worth_unrolling(const Statement& loop) const {
+    const auto stores = [](const Statement& statement) { return statement.kind == Kind::Store; };
+    return loop.kind == Kind::For && !loop.parallel && loop.step == 1 && !nest::has_loop(loop.body()) &&
+           code_size(program_, loop.body()) <= kTinyBody && nest::any_statement(loop.body(), stores);
   }
 
   Candidate best_candidate(const Statement& loop) {
@@ -104,7 +114,7 @@ class Scheduler {
     // Several vectors at once hide the latency of a chain of operations, or of a total.
     int vectors = !is_hot || size > kHugeBody ? 1 : size <= kTinyBody && loop.accumulators.size() == 1 ? 4 : 2;
     const auto folds = [](const Statement& statement) { return statement.kind == Kind::Fold; };
-    if (std::any_of(loop.body().begin(), loop.body().end(), folds)) vectors = 1;
+    if (std::any_of(loop.body().begin(), loop.body().end(), folds)) vectors = std::min(vectors, size <= kTinyBody ? 2 : 1);
     while (vectors > 1 && trips_of(program_, loop) < native * vectors) vectors /= 2;
     loop.lanes = std::min(native * vectors, kMostLanes);
     loop.tail_lanes = is_hot && !has_loops && size <= kLargeBody ? native : 0;
@@ -139,6 +149,20 @@ class Scheduler {
   const Target& target_;
 };
 
+/// Only whole vectors that are not read again are worth sending past the cache, and only where memory is the limit.
+void limit_streaming(nest::Block& body) {
+  nest::IdSet read;
+  std::unordered_set<const Statement*> worthwhile;
+  nest::for_each_statement(body, [&](const Statement& statement) {
+    if (statement.kind == Kind::Load) read.insert(statement.operands[0]);
+    if (statement.lanes == 1 || nest::has_loop(statement.body())) return;
+    for (const Statement& inner : statement.body()) worthwhile.insert(&inner);
+  });
+  nest::for_each_statement(body, [&](Statement& statement) {
+    if (statement.kind == Kind::Store && (!worthwhile.contains(&statement) || read.contains(statement.operands[0]))) statement.streaming = Id::None;
+  });
+}
+
 }  // namespace
 
 void schedule(nest::Program& program, nest::Function& function, const Target& target, Math math) {
@@ -147,6 +171,7 @@ void schedule(nest::Program& program, nest::Function& function, const Target& ta
   // First, so that every copy of a computation rounds alike.
   if (math != Math::Strict && target.has_fma) contract_multiply_adds(program, function.body);
   Scheduler(out, target).choose_lanes(function.body);
+  limit_streaming(function.body);
   sum_in_blocks(out, function.body);
   reuse_scratch(program, function.body);
   nest::remove_unused(program, function.body);

@@ -51,13 +51,7 @@ class TileBuilder {
       const auto one_block = [&](Id first) {
         const Id last = out_.min(out_.plus(first, out_.i64(block)), length);
         pack(first, last, block);
-        const Statement trip = block_of_trips(first, last);
-        Id done = begin;
-        for (const int together : trips > 2 ? std::vector{trips, 2, 1} : std::vector{2, 1}) {
-          const Id next = out_.minus(end, out_.compute(ScalarOp::Rem, {out_.minus(end, done), out_.i64(together)}));
-          out_.add(jam(out_, trip, done, next, together));
-          done = next;
-        }
+        write_jammed(out_, block_of_trips(first, last), trips > 2 ? std::vector{trips, 2, 1} : std::vector{2, 1});
         for (const auto& [load, panel] : panels_) out_.release(panel);
       };
       out_.for_loop(out_.i64(0), out_.max(length, out_.i64(1)), one_block, {.step = block, .site = reduction_.site});

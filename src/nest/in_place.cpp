@@ -80,4 +80,26 @@ bool stays_in_place(const Module& module, const Node& loop, std::size_t state) {
   return leaves_as(module, body, module[body].params[param]) == static_cast<int>(state);
 }
 
+ir::Ids overwritable_inputs(const Module& module, const Node& form, std::size_t result) {
+  ir::Ids counters;
+  RegionId innermost = RegionId::None;
+  for (Id array = form.results[result]; module[array].type.is_array();) {
+    const Node& level = module[ir::producer_of(module, array)];
+    if (level.kind != Kind::Generate && level.kind != Kind::Reduce) return {};
+    innermost = level.regions[0];
+    counters.push_back(module[innermost].params[0]);
+    array = module[innermost].results[module[array].position];
+  }
+  ir::Ids inputs = ir::inputs_of(module, form);
+  std::erase_if(inputs, [&](Id input) {
+    const auto reads_elsewhere = [&](const Node& node) {
+      const auto returns = [&](RegionId region) { return contains(module[region].results, input); };
+      const bool reads_own = node.kind == Kind::Index && node.home == innermost && drop(node.operands, 1) == counters;
+      return (contains(node.operands, input) && !reads_own) || std::any_of(node.regions.begin(), node.regions.end(), returns);
+    };
+    return module[input].type != module[form.results[result]].type || ir::holds_within(module, form, reads_elsewhere);
+  });
+  return inputs;
+}
+
 }  // namespace weft::nest

@@ -12,25 +12,59 @@ Lowered Lowering::allocate(ScalarType element, const Ids& sizes, const SitePtr& 
   return {storage, out.i64(0), sizes};
 }
 
-Lowered Lowering::output(ir::Id id, const Ids& sizes) {
-  if (const auto place = places_.find(id); place != places_.end()) {
-    // A size that is merely checked to be the same may be checked only after the row is written.
-    const auto same = [&](Id size, Id room) { return room == size || room == out.max(size, out.i64(0)); };
-    const Lowered& room = place->second;
-    if (std::equal(sizes.begin(), sizes.end(), room.sizes.begin(), same)) return room;
+Lowered Lowering::output(ir::Id id, const Ids& sizes, const ir::Ids& spares) {
+  if (auto place = offered_place(id, sizes)) return *place;
+  Frame& frame = frames_.back();
+  for (const ir::Id spare : spares) {
+    const bool is_callers = module[spare].kind == ir::Kind::Param && module[spare].home == module[ir::FunctionId::Entry].body;
+    if (is_callers || !dies_here(spare) || frame.overwritten.contains(spare)) continue;
+    const Lowered& old = value(spare);
+    const bool surely_fits = exclusive_.contains(old.id) && old.sizes == sizes;
+    // Deciding as it runs would cost a kernel its vectors.
+    if (!surely_fits && writes_kernel()) continue;
+    frame.overwritten.insert(spare);
+    if (!surely_fits) return reuse_or_allocate(old, sizes, module[id].site);
+    frame.owned.erase(spare);
+    return old;
   }
   return allocate(module[id].type.element, sizes, module[id].site);
 }
 
+Lowered Lowering::reuse_or_allocate(const Lowered& spare, const Ids& sizes, const SitePtr& site) {
+  Id fits = out.add({Kind::IsUnique, {spare.id}}, {{ScalarType::Bool}})[0];
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    fits = out.compute(ScalarOp::And, {fits, out.compute(ScalarOp::Eq, {sizes[axis], spare.sizes[axis]})});
+  }
+  const auto reuse = [&] { return Lowereds{{out.add({Kind::Retain, {spare.id}}, {out.kind_of(spare.id)})[0], spare.offset, sizes}}; };
+  Lowered array = choose(fits, reuse, [&] { return Lowereds{allocate(out.type(spare.id), sizes, site)}; })[0];
+  array.streaming = out.compute(ScalarOp::Not, {fits});
+  return array;
+}
+
+std::optional<Lowered> Lowering::offered_place(ir::Id id, const Ids& sizes) {
+  const auto place = places_.find(id);
+  if (place == places_.end()) return std::nullopt;
+  Lowered room = place->second.room;
+  // A size that is merely checked to be the same may be checked only after the row is written.
+  const auto same = [&](Id size, Id space) { return out.same_product({size}, {space}); };
+  if (!place->second.any_shape) {
+    return std::equal(sizes.begin(), sizes.end(), room.sizes.begin(), same) ? std::optional(room) : std::nullopt;
+  }
+  if (!out.same_product(sizes, room.sizes)) return std::nullopt;
+  room.sizes = sizes;
+  return room;
+}
+
 /// Asks that the array `id`, if it has yet to be made, be made at `place`.
-void Lowering::offer_place(ir::Id id, const Lowered& place) {
+void Lowering::offer_place(ir::Id id, const Lowered& place, bool any_shape) {
   const ir::Node& node = module[id];
   const ir::Kind kind = module[ir::producer_of(module, id)].kind;
-  if (!node.type.is_array() || kind == ir::Kind::Param) return;
+  if (!node.type.is_array()) return;
+  if (kind == ir::Kind::View && module.constant(node.operands[1]) == Scalar{}) offer_place(node.operands[0], place, true);
   if (kind == ir::Kind::Generate || kind == ir::Kind::Reduce || kind == ir::Kind::Scan || kind == ir::Kind::Literal) {
-    places_[id] = place;
+    places_[id] = {place, any_shape};
   }
-  if (kind != ir::Kind::Literal || node.type.rank == 1) return;
+  if (any_shape || kind != ir::Kind::Literal || node.type.rank == 1) return;
   if (out.program().integer(place.sizes[0]) != static_cast<std::int64_t>(node.operands.size())) return;
   for (std::size_t k = 0; k < node.operands.size(); ++k) {
     offer_place(node.operands[k], row(place, {out.i64(static_cast<std::int64_t>(k))}));
@@ -47,11 +81,11 @@ Lowered Lowering::row(const Lowered& array, const Ids& indices) {
   }
   const Id stride = out.product(sizes);
   const Id start = out.plus(array.offset, out.times(leading, stride));
-  return {array.id, out.plus(start, out.times(indices.back(), stride)), sizes};
+  return {array.id, out.plus(start, out.times(indices.back(), stride)), sizes, array.streaming};
 }
 
 void Lowering::write(const Lowered& place, const Lowered& value) {
-  if (!value.is_array()) return out.store(place.id, place.offset, value.id);
+  if (!value.is_array()) return out.store(place.id, place.offset, value.id, place.streaming);
   if (place.id != value.id || place.offset != value.offset) copy_elements(place, value);
 }
 
@@ -66,7 +100,7 @@ void Lowering::copy_elements(const Lowered& to, const Lowered& from) {
     return;
   }
   for_each_element(
-      from.sizes, [&](Id k) { out.store(to.id, out.plus(to.offset, k), out.load(from.id, out.plus(from.offset, k))); });
+      from.sizes, [&](Id k) { out.store(to.id, out.plus(to.offset, k), out.load(from.id, out.plus(from.offset, k)), to.streaming); });
 }
 
 Lowered Lowering::copy_of(const Lowered& array, const SitePtr& site) {

@@ -1,5 +1,7 @@
 // The parallel forms, as loops.
 
+#include "ir/walk.hpp"
+#include "nest/in_place.hpp"
 #include "nest/lowering.hpp"
 #include "support/lists.hpp"
 
@@ -23,7 +25,7 @@ void Lowering::lower_form(ir::Id id) {
     case ir::Kind::Expand: expand_rows(form, all, results); break;
     default:
       results = mapped(drop(form.operands, 1), [&](ir::Id destination) { return take_writable(destination); });
-      out.for_loop(all.begin, all.end, [&](Id i) { accumulate_one(form, i, results); }, {.site = form.site});
+      accumulate(form, all, results);
   }
   define(form.results, results);
 }
@@ -37,7 +39,7 @@ Lowereds Lowering::mapped_outputs(const ir::Node& form) {
     if (!module[result].type.is_array()) continue;
     Ids sizes{length};
     for (int axis = 1; axis < module[result].type.rank; ++axis) sizes.push_back(scalar(*row_size++));
-    outputs.push_back(output(result, sizes));
+    outputs.push_back(output(result, sizes, overwritable_inputs(module, form, module[result].position)));
   }
   return outputs;
 }
@@ -142,29 +144,59 @@ Lowereds Lowering::with_counts(const ir::Node& form, const Lowereds& outputs, co
   return results;
 }
 
-void Lowering::accumulate_one(const ir::Node& form, Id index, const Lowereds& destinations) {
-  expand(form.regions[0], {{index}}, [&](const Lowereds& entry) {
-    const Id position = entry[0].id;
-    const Lowereds values = drop(entry, 1);
-    const auto apply = [&] {
-      const Lowereds places = mapped(destinations, [&](const Lowered& array) { return row(array, {position}); });
-      if (form.regions.size() == 1) {
-        for (std::size_t k = 0; k < places.size(); ++k) write(places[k], values[k]);
-        return;
-      }
-      for_each_element(places[0].sizes, [&](Id element) {
-        const auto at = [&](const Lowered& value) {
-          return value.is_array() ? out.load(value.id, out.plus(value.offset, element)) : value.id;
-        };
-        const Ids old = mapped(places, at);
-        const Ids combined = combine(form, old, mapped(values, at));
-        for (std::size_t k = 0; k < places.size(); ++k) {
-          out.store(places[k].id, out.plus(places[k].offset, element), combined[k]);
-        }
-      });
+void Lowering::accumulate(const ir::Node& form, Range range, const Lowereds& destinations) {
+  constexpr std::size_t kLightBody = 12;
+  constexpr int kEntriesAtOnce = 256;
+  const ir::Region& body = module[form.regions[0]];
+  const auto is_heavy = [](const ir::Node& node) { return node.has_results() || cost_of(node.op, node.type.element) > 4; };
+  const bool has_rows = destinations[0].sizes.size() > 1;
+  if (form.unique || has_rows || (body.nodes.size() <= kLightBody && !ir::any_node(module, form.regions[0], is_heavy))) {
+    Statement loop = parallel_loop(form, range);
+    loop.parallel = form.unique;
+    return out.for_loop(range.begin, range.end, [&](Id i) { accumulate_one(form, i, destinations); }, std::move(loop));
+  }
+  // Entries must be applied one by one, but they can be worked out on vectors first.
+  const auto stretch = [&](Id first) {
+    const Range part{first, out.min(out.plus(first, out.i64(kEntriesAtOnce)), range.end)};
+    const Lowereds kept = mapped(body.results, [&](ir::Id id) { return allocate(module[id].type.element, {out.i64(kEntriesAtOnce)}, form.site); });
+    const auto work_out = [&](Id i) {
+      const Ids entry = expand_scalars(form.regions[0], {i});
+      for (std::size_t k = 0; k < kept.size(); ++k) out.store(kept[k].id, out.minus(i, first), entry[k]);
     };
-    out.if_else(out.compute(ScalarOp::Le, {out.i64(0), position}), apply);
-  });
+    out.for_loop(part.begin, part.end, work_out, parallel_loop(form, part));
+    out.for_loop(out.i64(0), out.minus(part.end, first), [&](Id k) {
+      accumulate_entry(form, mapped(kept, [&](const Lowered& values) { return Lowered{load(values, {k})}; }), destinations);
+    });
+    for (const Lowered& values : kept) out.release(values.id);
+  };
+  out.for_loop(range.begin, range.end, stretch, {.step = kEntriesAtOnce});
+}
+
+void Lowering::accumulate_one(const ir::Node& form, Id index, const Lowereds& destinations) {
+  expand(form.regions[0], {{index}}, [&](const Lowereds& entry) { accumulate_entry(form, entry, destinations); });
+}
+
+void Lowering::accumulate_entry(const ir::Node& form, const Lowereds& entry, const Lowereds& destinations) {
+  const Id position = entry[0].id;
+  const Lowereds values = drop(entry, 1);
+  const auto apply = [&] {
+    const Lowereds places = mapped(destinations, [&](const Lowered& array) { return row(array, {position}); });
+    if (form.regions.size() == 1) {
+      for (std::size_t k = 0; k < places.size(); ++k) write(places[k], values[k]);
+      return;
+    }
+    for_each_element(places[0].sizes, [&](Id element) {
+      const auto at = [&](const Lowered& value) {
+        return value.is_array() ? out.load(value.id, out.plus(value.offset, element)) : value.id;
+      };
+      const Ids old = mapped(places, at);
+      const Ids combined = combine(form, old, mapped(values, at));
+      for (std::size_t k = 0; k < places.size(); ++k) {
+        out.store(places[k].id, out.plus(places[k].offset, element), combined[k]);
+      }
+    });
+  };
+  out.if_else(out.compute(ScalarOp::Le, {out.i64(0), position}), apply);
 }
 
 void Lowering::expand_rows(const ir::Node& form, Range range, const Lowereds& outputs) {

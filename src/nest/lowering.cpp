@@ -57,8 +57,9 @@ Ids Lowering::scalars(const ir::Ids& ids) {
 
 void Lowering::define(ir::Id id, Lowered lowered) {
   const auto place = places_.find(id);
-  const bool is_part_of_another = place != places_.end() && place->second.id == lowered.id;
+  const bool is_part_of_another = place != places_.end() && place->second.room.id == lowered.id;
   if (lowered.is_array() && !is_part_of_another) frames_.back().owned.insert(id);
+  if (!is_part_of_another) lowered.streaming = Id::None;
   values_[id] = std::move(lowered);
 }
 

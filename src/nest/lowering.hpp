@@ -16,6 +16,7 @@ struct Lowered {
   Id id = Id::None;
   Id offset = Id::None;
   Ids sizes;
+  Id streaming = Id::None;  ///< For the stores into it.
 
   bool is_array() const { return offset != Id::None; }
   bool operator==(const Lowered&) const = default;
@@ -75,8 +76,8 @@ class Lowering {
 
   // Arrays (lower_arrays.cpp).
   Lowered allocate(ScalarType element, const Ids& sizes, const SitePtr& site);
-  /// Storage for a node's value: its place in an enclosing array if it has one, or else new.
-  Lowered output(ir::Id id, const Ids& sizes);
+  /// Storage for a node's value: its place in an enclosing array, or one of `spares` that is no longer needed, or new.
+  Lowered output(ir::Id id, const Ids& sizes, const ir::Ids& spares = {});
   /// The element or row at some leading indices. An element is an array without sizes.
   Lowered row(const Lowered& array, const Ids& indices);
   Id load(const Lowered& array, const Ids& indices) { return out.load(array.id, row(array, indices).offset); }
@@ -99,6 +100,7 @@ class Lowering {
   void append_if(Id keep, Id count, const Lowereds& outputs, const Ids& values);
   /// The results of a Compact, in their order.
   static Lowereds with_counts(const ir::Node& form, const Lowereds& outputs, const Ids& counts);
+  void accumulate(const ir::Node& form, Range range, const Lowereds& destinations);
   void accumulate_one(const ir::Node& form, Id index, const Lowereds& destinations);
   void expand_rows(const ir::Node& form, Range range, const Lowereds& outputs);
   Ids combine(const ir::Node& form, const Ids& left, const Ids& right);
@@ -125,8 +127,14 @@ class Lowering {
   struct Frame {
     std::set<ir::Id> owned;
     std::unordered_map<ir::Id, std::size_t> last_use;
+    std::set<ir::Id> overwritten;
     std::size_t position = 0;
     const ir::Region* region = nullptr;
+  };
+
+  struct Place {
+    Lowered room;
+    bool any_shape = false;  ///< The array is on its way through a View, so only its number of elements counts.
   };
 
   void enter(ir::RegionId region, const Lowereds& arguments, const ir::Ids& owned);
@@ -136,7 +144,10 @@ class Lowering {
   bool can_move(ir::Id id) const;
   void copy_elements(const Lowered& to, const Lowered& from);
   Lowered copy_of(const Lowered& array, const SitePtr& site);
-  void offer_place(ir::Id id, const Lowered& place);
+  void offer_place(ir::Id id, const Lowered& place, bool any_shape = false);
+  std::optional<Lowered> offered_place(ir::Id id, const Ids& sizes);
+  Lowered reuse_or_allocate(const Lowered& spare, const Ids& sizes, const SitePtr& site);
+  void accumulate_entry(const ir::Node& form, const Lowereds& entry, const Lowereds& destinations);
   void lower_literal(ir::Id id);
   void lower_view(ir::Id id);
   void lower_update(ir::Id id);
@@ -151,7 +162,7 @@ class Lowering {
   std::unordered_map<ir::Id, Lowered> values_;
   std::deque<Frame> frames_;
   IdSet exclusive_;  ///< Storage that is known to have one reference.
-  std::unordered_map<ir::Id, Lowered> places_;
+  std::unordered_map<ir::Id, Place> places_;
   std::unordered_map<ir::Id, Range> partial_rows_;
   std::map<ir::FunctionId, int> kernel_functions_;
   std::vector<ir::FunctionId> unfinished_;

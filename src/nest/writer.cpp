@@ -46,6 +46,8 @@ Id Writer::compute(ScalarOp op, ScalarType result, Ids operands) {
     if (const auto found = scope->shared.find(key); found != scope->shared.end()) return found->second;
   }
   const Id id = add({.kind = Kind::Compute, .operands = std::move(operands), .op = op}, {{result}})[0];
+  if (op == Mul) products_[id] = std::get<Ids>(key);
+  if (op == Max && program_.integer(std::get<Ids>(key)[1]) == 0) products_[id] = {std::get<Ids>(key)[0]};
   scopes_.back().shared.emplace(std::move(key), id);
   return id;
 }
@@ -71,6 +73,23 @@ Id Writer::product(const Ids& factors) {
   Id result = i64(1);
   for (const Id factor : factors) result = times(result, factor);
   return result;
+}
+
+std::pair<std::uint64_t, Ids> Writer::factors_of(Ids sizes) const {
+  constexpr std::size_t kMostFactors = 64;
+  std::uint64_t constant = 1;
+  Ids factors;
+  for (std::size_t k = 0; k < sizes.size(); ++k) {
+    if (const auto number = program_.integer(sizes[k])) {
+      constant *= *number;
+    } else if (const auto product = products_.find(sizes[k]); product != products_.end() && sizes.size() < kMostFactors) {
+      weft::append(sizes, product->second);
+    } else {
+      factors.push_back(sizes[k]);
+    }
+  }
+  std::sort(factors.begin(), factors.end());
+  return {constant, factors};
 }
 
 Id Writer::pieces(Id count, Id size) { return plus(compute(Div, {max(minus(count, i64(1)), i64(0)), size}), i64(1)); }

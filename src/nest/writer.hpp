@@ -45,6 +45,8 @@ class Writer {
   Id less(Id x, Id y) { return compute(ScalarOp::Lt, {x, y}); }
   Id clamp(Id x, Id low, Id high) { return min(max(x, low), high); }
   Id product(const Ids& factors);
+  /// Whether two lists of sizes plainly have the same product, given that none is negative.
+  bool same_product(const Ids& left, const Ids& right) const { return factors_of(left) == factors_of(right); }
   /// How many pieces of `size` cover `count`, and at least one.
   Id pieces(Id count, Id size);
 
@@ -54,7 +56,8 @@ class Writer {
   void assign(Id variable, Id value) { add({Kind::Assign, {variable, value}}); }
   void assign(const Ids& variables, const Ids& values);
   Id load(Id storage, Id index) { return add({Kind::Load, {storage, index}}, {{type(storage)}})[0]; }
-  void store(Id storage, Id index, Id value) { add({Kind::Store, {storage, index, value}}); }
+  void store(Id storage, Id index, Id value, Id streaming = Id::None) {
+ add({.kind = Kind::Store, .operands = {storage, index, value}, .streaming = streaming}); }
   void release(Id storage) { add({Kind::Release, {storage}}); }
   Id allocate(ScalarType element, const Ids& sizes, const SitePtr& site);
   int message(const SitePtr& site, std::string pattern, const Ids& details);
@@ -70,11 +73,13 @@ class Writer {
     std::map<Key, Id> shared;
   };
 
+  std::pair<std::uint64_t, Ids> factors_of(Ids sizes) const;
   Id simplified(ScalarOp op, ScalarType result, const Ids& operands);
 
   Program& program_;
   SitePtr site_;
   std::deque<Scope> scopes_;
+  std::map<Id, Ids> products_;  ///< The factors of each product. max(x, 0) counts as the product of x alone.
   std::map<std::pair<ScalarType, std::uint64_t>, Id> constants_;
 };
 
