@@ -22,9 +22,8 @@ constexpr int kMostDestinationTasks = 16;
 void Planner::plan_accumulate(const ir::Node& form) {
   const Id count = scalar(form.operands[0]);
   const Lowereds destinations = mapped(drop(form.operands, 1), [&](ir::Id id) { return take_writable(id); });
-  const Outlined plain = outline_chunks(form, form.regions.size() == 1 ? "scatter" : "histogram", [&](Range range, Id) {
-    accumulate(form, range, destinations);
-});
+  const Outlined plain = outline_chunks(form, form.regions.size() == 1 ? "scatter" : "histogram",
+                                        [&](Range range, Id) { accumulate(form, range, destinations); });
   const Id grain = chunk_size(count, work_per_index(form), plain.granularity.rows, kMostPrivateCopies);
   define(form.results, destinations);
   if (form.unique) {

@@ -202,5 +202,4 @@ nest::Function Planner::plan_function(ir::FunctionId id) {
   return {joined({outer_depth}, flatten(params)), std::move(body)};
 }
 
-
 }  // namespace weft::compile

@@ -55,7 +55,6 @@ class Planner : public nest::Lowering {
   bool has_parallelism(ir::FunctionId function) const;
   int host_function(ir::FunctionId function);
   nest::Function plan_function(ir::FunctionId function);
-  
 
   // Parallel forms (plan_forms.cpp).
   void plan_map(const ir::Node& form);

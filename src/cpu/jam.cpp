@@ -85,13 +85,15 @@ void write_jammed(nest::Writer& out, const Statement& loop, const std::vector<in
   Id done = loop.operands[0];
   const Id end = out.max(loop.operands[1], done);
   for (const int together : trips) {
-    const Id next = together == 1 ? end : out.minus(end, out.compute(ScalarOp::Rem, {out.minus(end, done), out.i64(together)}));
+    const Id next =
+        together == 1 ? end : out.minus(end, out.compute(ScalarOp::Rem, {out.minus(end, done), out.i64(together)}));
     Jammer jammer(out, loop, together);
     const auto body = [&](Id first) {
       jammer.bind_counter(loop.result(), first);
       jammer.write(loop.body());
     };
-    out.for_loop(done, next, body, {.step = together, .jam = together, .chunk_axis = loop.chunk_axis, .site = loop.site});
+    out.for_loop(done, next, body,
+                 {.step = together, .jam = together, .chunk_axis = loop.chunk_axis, .site = loop.site});
     done = next;
   }
 }

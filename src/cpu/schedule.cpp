@@ -114,7 +114,8 @@ class Scheduler {
     // Several vectors at once hide the latency of a chain of operations, or of a total.
     int vectors = !is_hot || size > kHugeBody ? 1 : size <= kTinyBody && loop.accumulators.size() == 1 ? 4 : 2;
     const auto folds = [](const Statement& statement) { return statement.kind == Kind::Fold; };
-    if (std::any_of(loop.body().begin(), loop.body().end(), folds)) vectors = std::min(vectors, size <= kTinyBody ? 2 : 1);
+    if (std::any_of(loop.body().begin(), loop.body().end(), folds))
+      vectors = std::min(vectors, size <= kTinyBody ? 2 : 1);
     while (vectors > 1 && trips_of(program_, loop) < native * vectors) vectors /= 2;
     loop.lanes = std::min(native * vectors, kMostLanes);
     loop.tail_lanes = is_hot && !has_loops && size <= kLargeBody ? native : 0;
@@ -159,7 +160,8 @@ void limit_streaming(nest::Block& body) {
     for (const Statement& inner : statement.body()) worthwhile.insert(&inner);
   });
   nest::for_each_statement(body, [&](Statement& statement) {
-    if (statement.kind == Kind::Store && (!worthwhile.contains(&statement) || read.contains(statement.operands[0]))) statement.streaming = Id::None;
+    if (statement.kind == Kind::Store && (!worthwhile.contains(&statement) || read.contains(statement.operands[0])))
+      statement.streaming = Id::None;
   });
 }
 

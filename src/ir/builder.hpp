@@ -51,7 +51,10 @@ class Builder {
   // Checks. A message has a "{}" for each detail (see fill_in), and details are scalars.
   Id check(Id condition, Id value, std::string message, const Ids& details, Retention retention = Retention::IfUsed);
   /// A check that guards all that follows it in this region.
-  void require(Id condition, std::string message, const Ids& details, Retention retention = Retention::WithRegion);
+  void require(Id condition, std::string message, const Ids& details, Retention retention = Retention::Fence);
+  /// Keeps the checks among these indices, for a pass that computes an element instead of reading it: the element may
+  /// not use them.
+  void retain_checks(const Ids& indices);
   /// An index of any integer type as an I64 in [0, size).
   Id checked_index(Id index, Id size);
   /// Requires that the I64 `size` is not negative, and returns it.

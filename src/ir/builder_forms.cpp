@@ -75,7 +75,7 @@ void Builder::require_invariant_checks(Id n, RegionId body) {
   const SitePtr site = site_;
   for (const Id id : module_[body].nodes) {
     const Node& node = module_[id];
-    if (node.kind != Kind::Check || node.retention != Retention::WithRegion) continue;
+    if (node.kind != Kind::Check || node.retention != Retention::Fence) continue;
     if (!std::all_of(node.operands.begin(), node.operands.end(), [&](Id value) { return in_scope(value); })) continue;
     site_ = node.site;
     require(scalar(Or, {node.operands[0], scalar(Eq, {n, i64(0)})}), node.text, drop(node.operands, 2));

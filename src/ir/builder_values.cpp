@@ -48,7 +48,7 @@ Id Builder::check(Id condition, Id value, std::string message, const Ids& detail
   const Id id = place(
       {{.kind = Kind::Check, .retention = retention, .text = std::move(message)}, type(value), std::move(operands)},
       Mobility::Pinned);
-  if (retention == Retention::WithRegion && module_[id].home == current_region()) {
+  if (retention == Retention::Fence && module_[id].home == current_region()) {
     scopes_.back().fenced = true;
     learn(condition);
   }
@@ -57,6 +57,13 @@ Id Builder::check(Id condition, Id value, std::string message, const Ids& detail
 
 void Builder::require(Id condition, std::string message, const Ids& details, Retention retention) {
   check(condition, condition, std::move(message), details, retention);
+}
+
+void Builder::retain_checks(const Ids& indices) {
+  for (const Id index : indices) {
+    Node& node = module_.nodes[slot(index)];
+    if (node.kind == Kind::Check && node.retention == Retention::IfUsed) node.retention = Retention::WithRegion;
+  }
 }
 
 void Builder::learn(Id condition) {

@@ -74,7 +74,8 @@ enum class Kind : std::uint8_t {
 /// When a Check or Trace stays although nothing uses its value.
 enum class Retention : std::uint8_t {
   IfUsed,
-  WithRegion,  ///< Whenever its region runs: later nodes rely on it without naming it. Size checks are such.
+  WithRegion,  ///< Whenever its region runs.
+  Fence,       ///< The same, and later nodes rely on it without naming it. Size checks are such.
   Always,      ///< It also keeps the ifs, loops and calls around it, though not a parallel form.
 };
 

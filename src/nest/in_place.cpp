@@ -95,7 +95,8 @@ ir::Ids overwritable_inputs(const Module& module, const Node& form, std::size_t 
     const auto reads_elsewhere = [&](const Node& node) {
       const auto returns = [&](RegionId region) { return contains(module[region].results, input); };
       const bool reads_own = node.kind == Kind::Index && node.home == innermost && drop(node.operands, 1) == counters;
-      return (contains(node.operands, input) && !reads_own) || std::any_of(node.regions.begin(), node.regions.end(), returns);
+      return (contains(node.operands, input) && !reads_own) ||
+             std::any_of(node.regions.begin(), node.regions.end(), returns);
     };
     return module[input].type != module[form.results[result]].type || ir::holds_within(module, form, reads_elsewhere);
   });

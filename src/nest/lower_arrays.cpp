@@ -16,7 +16,8 @@ Lowered Lowering::output(ir::Id id, const Ids& sizes, const ir::Ids& spares) {
   if (auto place = offered_place(id, sizes)) return *place;
   Frame& frame = frames_.back();
   for (const ir::Id spare : spares) {
-    const bool is_callers = module[spare].kind == ir::Kind::Param && module[spare].home == module[ir::FunctionId::Entry].body;
+    const bool is_callers =
+        module[spare].kind == ir::Kind::Param && module[spare].home == module[ir::FunctionId::Entry].body;
     if (is_callers || !dies_here(spare) || frame.overwritten.contains(spare)) continue;
     const Lowered& old = value(spare);
     const bool surely_fits = exclusive_.contains(old.id) && old.sizes == sizes;
@@ -35,7 +36,9 @@ Lowered Lowering::reuse_or_allocate(const Lowered& spare, const Ids& sizes, cons
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     fits = out.compute(ScalarOp::And, {fits, out.compute(ScalarOp::Eq, {sizes[axis], spare.sizes[axis]})});
   }
-  const auto reuse = [&] { return Lowereds{{out.add({Kind::Retain, {spare.id}}, {out.kind_of(spare.id)})[0], spare.offset, sizes}}; };
+  const auto reuse = [&] {
+    return Lowereds{{out.add({Kind::Retain, {spare.id}}, {out.kind_of(spare.id)})[0], spare.offset, sizes}};
+  };
   Lowered array = choose(fits, reuse, [&] { return Lowereds{allocate(out.type(spare.id), sizes, site)}; })[0];
   array.streaming = out.compute(ScalarOp::Not, {fits});
   return array;
@@ -60,7 +63,8 @@ void Lowering::offer_place(ir::Id id, const Lowered& place, bool any_shape) {
   const ir::Node& node = module[id];
   const ir::Kind kind = module[ir::producer_of(module, id)].kind;
   if (!node.type.is_array()) return;
-  if (kind == ir::Kind::View && module.constant(node.operands[1]) == Scalar{}) offer_place(node.operands[0], place, true);
+  if (kind == ir::Kind::View && module.constant(node.operands[1]) == Scalar{})
+    offer_place(node.operands[0], place, true);
   if (kind == ir::Kind::Generate || kind == ir::Kind::Reduce || kind == ir::Kind::Scan || kind == ir::Kind::Literal) {
     places_[id] = {place, any_shape};
   }
@@ -99,8 +103,9 @@ void Lowering::copy_elements(const Lowered& to, const Lowered& from) {
     out.add({Kind::Copy, {to.id, to.offset, from.id, from.offset, out.product(from.sizes)}});
     return;
   }
-  for_each_element(
-      from.sizes, [&](Id k) { out.store(to.id, out.plus(to.offset, k), out.load(from.id, out.plus(from.offset, k)), to.streaming); });
+  for_each_element(from.sizes, [&](Id k) {
+    out.store(to.id, out.plus(to.offset, k), out.load(from.id, out.plus(from.offset, k)), to.streaming);
+  });
 }
 
 Lowered Lowering::copy_of(const Lowered& array, const SitePtr& site) {

@@ -73,7 +73,9 @@ Lowereds Lowering::lower_loop(const ir::Node& loop) {
   Lowereds start;
   for (const ir::Id operand : drop(loop.operands, first)) {
     const ir::Id param = module[body].params[first + start.size()];
-    in_place.push_back(module[operand].type.is_array() && stays_in_place(module, loop, start.size()));
+    // A plan loses nothing by counting references as it runs, and its kernels hand storage back under new names.
+    in_place.push_back(writes_kernel() && module[operand].type.is_array() &&
+                       stays_in_place(module, loop, start.size()));
     const bool is_written = in_place.back() && module[body].results[start.size()] != param;
     start.push_back(is_written ? take_writable(operand) : take(operand));
   }

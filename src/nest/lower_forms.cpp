@@ -148,24 +148,31 @@ void Lowering::accumulate(const ir::Node& form, Range range, const Lowereds& des
   constexpr std::size_t kLightBody = 12;
   constexpr int kEntriesAtOnce = 256;
   const ir::Region& body = module[form.regions[0]];
-  const auto is_heavy = [](const ir::Node& node) { return node.has_results() || cost_of(node.op, node.type.element) > 4; };
+  const auto is_heavy = [](const ir::Node& node) {
+    return node.has_results() || cost_of(node.op, node.type.element) > 4;
+  };
   const bool has_rows = destinations[0].sizes.size() > 1;
-  if (form.unique || has_rows || (body.nodes.size() <= kLightBody && !ir::any_node(module, form.regions[0], is_heavy))) {
+  if (form.unique || has_rows ||
+      (body.nodes.size() <= kLightBody && !ir::any_node(module, form.regions[0], is_heavy))) {
     Statement loop = parallel_loop(form, range);
     loop.parallel = form.unique;
-    return out.for_loop(range.begin, range.end, [&](Id i) { accumulate_one(form, i, destinations); }, std::move(loop));
+    return out.for_loop(
+        range.begin, range.end, [&](Id i) { accumulate_one(form, i, destinations); }, std::move(loop));
   }
   // Entries must be applied one by one, but they can be worked out on vectors first.
   const auto stretch = [&](Id first) {
     const Range part{first, out.min(out.plus(first, out.i64(kEntriesAtOnce)), range.end)};
-    const Lowereds kept = mapped(body.results, [&](ir::Id id) { return allocate(module[id].type.element, {out.i64(kEntriesAtOnce)}, form.site); });
+    const Lowereds kept = mapped(body.results, [&](ir::Id id) {
+      return allocate(module[id].type.element, {out.i64(kEntriesAtOnce)}, form.site);
+    });
     const auto work_out = [&](Id i) {
       const Ids entry = expand_scalars(form.regions[0], {i});
       for (std::size_t k = 0; k < kept.size(); ++k) out.store(kept[k].id, out.minus(i, first), entry[k]);
     };
     out.for_loop(part.begin, part.end, work_out, parallel_loop(form, part));
     out.for_loop(out.i64(0), out.minus(part.end, first), [&](Id k) {
-      accumulate_entry(form, mapped(kept, [&](const Lowered& values) { return Lowered{load(values, {k})}; }), destinations);
+      accumulate_entry(form, mapped(kept, [&](const Lowered& values) { return Lowered{load(values, {k})}; }),
+                       destinations);
     });
     for (const Lowered& values : kept) out.release(values.id);
   };

@@ -82,7 +82,8 @@ std::pair<std::uint64_t, Ids> Writer::factors_of(Ids sizes) const {
   for (std::size_t k = 0; k < sizes.size(); ++k) {
     if (const auto number = program_.integer(sizes[k])) {
       constant *= *number;
-    } else if (const auto product = products_.find(sizes[k]); product != products_.end() && sizes.size() < kMostFactors) {
+    } else if (const auto product = products_.find(sizes[k]);
+               product != products_.end() && sizes.size() < kMostFactors) {
       weft::append(sizes, product->second);
     } else {
       factors.push_back(sizes[k]);

@@ -57,7 +57,8 @@ class Writer {
   void assign(const Ids& variables, const Ids& values);
   Id load(Id storage, Id index) { return add({Kind::Load, {storage, index}}, {{type(storage)}})[0]; }
   void store(Id storage, Id index, Id value, Id streaming = Id::None) {
- add({.kind = Kind::Store, .operands = {storage, index, value}, .streaming = streaming}); }
+    add({.kind = Kind::Store, .operands = {storage, index, value}, .streaming = streaming});
+  }
   void release(Id storage) { add({Kind::Release, {storage}}); }
   Id allocate(ScalarType element, const Ids& sizes, const SitePtr& site);
   int message(const SitePtr& site, std::string pattern, const Ids& details);

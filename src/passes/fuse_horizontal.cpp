@@ -121,6 +121,7 @@ class Planner {
 
   bool are_compatible(const Group& earlier, const Group& later) const {
     const Node& form = module_[later.members[0]];
+    if (module_[earlier.members[0]].kind == Kind::Scan) return finishes_scan(earlier, later);
     const auto suits = [&](Id id) {
       const Node& other = module_[id];
       // An operator that must keep its order would slow one that need not.
@@ -135,6 +136,15 @@ class Planner {
     return std::all_of(earlier.members.begin(), earlier.members.end(), suits) &&
            earlier.values.size() + later.values.size() <= kMostResults &&
            std::any_of(later.inputs.begin(), later.inputs.end(), is_shared);
+  }
+
+  /// A plain map of a scan's results becomes part of the scan's second body.
+  bool finishes_scan(const Group& scan, const Group& later) const {
+    const Node& form = module_[later.members[0]];
+    return form.kind == Kind::Generate && depth_of(form) == 1 &&
+           form.operands == take(module_[scan.members[0]].operands, 1) &&
+           std::any_of(later.inputs.begin(), later.inputs.end(),
+                       [&](Id input) { return contains(scan.values, input); });
   }
 
   /// A nest that makes rows is scheduled as a whole, which a shallower neighbour in its loop would prevent.
@@ -174,7 +184,9 @@ class Merger : public Copier {
 
   void rewrite(Id id) override {
     const Node& node = source[id];
-    if (const auto group = merging_.find(id); group != merging_.end()) return merge(group->second->members);
+    if (const auto group = merging_.find(id); group != merging_.end()) {
+      return node.kind == Kind::Scan ? merge_into_scan(group->second->members) : merge(group->second->members);
+    }
     const auto row = node.kind == Kind::Index ? current_rows_.find(node.operands[0]) : current_rows_.end();
     if (row == current_rows_.end()) return copy(id);
     bind(id, builder.index(row->second, lookup_all(drop(node.operands, 2))));
@@ -206,6 +218,22 @@ class Merger : public Copier {
     }
     const Ids operands = joined(joined({lookup(source[members[0]].operands[0])}, neutrals), row_sizes);
     bind(joined(totals, others), builder.add_form(merged, operands, std::move(regions)));
+  }
+
+  void merge_into_scan(const Ids& members) {
+    const Node& scan = source[members[0]];
+    Ids results;
+    for (const Id id : members) append(results, source[id].results);
+    const auto finish = [&](const Ids& params) {
+      const Ids prefixes = expand(scan.regions[2], params);
+      for (std::size_t k = 0; k < prefixes.size(); ++k) current_rows_[scan.results[k]] = prefixes[k];
+      return joined(prefixes, bodies(drop(members, 1), take(params, 1)));
+    };
+    std::vector<RegionId> regions =
+        mapped(take(scan.regions, 2), [&](RegionId region) { return copy_region(scan, region); });
+    regions.push_back(builder.region(Builder::Flow::Loop, source_types(source[scan.regions[2]].params), finish));
+    for (const Id id : results) current_rows_.erase(id);
+    bind(results, builder.add_form(scan, lookup_all(scan.operands), std::move(regions)));
   }
 
   Ids bodies(const Ids& members, const Ids& index) {

@@ -54,7 +54,7 @@ class Planner {
       order_.emplace(id, order_.size());
       if (node.kind == Kind::Generate) producers_.push_back(id);
       if (node.kind == Kind::Update) updates_[node.operands[0]].push_back(id);
-      if (node.retention == Retention::WithRegion) fenced_.insert(region);
+      if (node.retention == Retention::Fence) fenced_.insert(region);
       if (node.kind == Kind::Index) {
         readers_[producer_of(module_, node.operands[0])].push_back(id);
       } else {
@@ -255,6 +255,7 @@ class Fuser : public Copier {
     const Id producer = node.kind == Kind::Index ? producer_of(source, node.operands[0]) : Id::None;
     const auto site = sites_.find(producer);
     if (site == sites_.end()) return copy(id);
+    builder.retain_checks(lookup_all(drop(node.operands, 1)));
     if (!rows_.contains(producer)) {
       builder.build_in(built_in_.at(site->second.region), [&] {
         Ids rows = expand(source[producer].regions[0], {build_index(site->second, node.operands[1])});

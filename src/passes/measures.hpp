@@ -29,7 +29,7 @@ inline bool repeats(const ir::Node& node) {
 }
 
 /// Whether nodes may not pass this one when they move up.
-inline bool is_fence(const ir::Node& node) { return node.retention != ir::Retention::IfUsed; }
+inline bool is_fence(const ir::Node& node) { return node.retention >= ir::Retention::Fence; }
 
 /// Visits every node of every function that can run.
 template <class Visit>

@@ -201,8 +201,17 @@ bool Prover::prove(const Sum& sum) const {
   const Node& node = builder_[term];
   if (!is(node, Min) && !is(node, Max) && !is(node, Select)) return false;
   const Sum others = sum.plus(Sum::of(term), -coefficient);
-  return prove(others.plus(sum_of(node.operands.end()[-1]), coefficient)) &&
-         prove(others.plus(sum_of(node.operands.end()[-2]), coefficient));
+  const Sum choices[] = {sum_of(node.operands.end()[-2]), sum_of(node.operands.end()[-1])};
+  // The choice exists only in a trip of the loops that either side counts.
+  const std::size_t outer = assumed_.size();
+  for (const Sum& choice : choices) {
+    for (const auto& [counter, factor] : choice.terms) {
+      if (extents_.contains(counter)) assumed_.push_back(sum_of(extents_.at(counter)).plus(-1));
+    }
+  }
+  const bool proved = prove(others.plus(choices[0], coefficient)) && prove(others.plus(choices[1], coefficient));
+  assumed_.resize(outer);
+  return proved;
 }
 
 }  // namespace weft::passes

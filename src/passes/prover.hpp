@@ -47,7 +47,7 @@ class Prover {
 
   const ir::Builder& builder_;
   std::unordered_map<ir::Id, ir::Id> extents_;
-  std::vector<Sum> assumed_;  ///< None is negative.
+  mutable std::vector<Sum> assumed_;  ///< None is negative.
   mutable int steps_left_ = 0;
   mutable int nesting_ = 0;
 };

@@ -50,7 +50,7 @@ class RangeAnalysis : public Copier {
     const Ids operands = lookup_all(node.operands);
     if (decide(operands[0]) == true || guards_positive_divisor(operands)) return bind(id, operands[1]);
     // Learnt first, since the builder rewrites what the check compares once it has passed.
-    if (node.retention == Retention::WithRegion) prover_.assume(operands[0], true);
+    if (node.retention == Retention::Fence) prover_.assume(operands[0], true);
     copy(id);
   }
 

@@ -76,6 +76,7 @@ class Simplifier : public Copier {
     if (list.kind != Kind::Literal || list.type.rank > 1 || list.operands.size() > kLongestSelectChain) {
       return index_through_views(builder, array, indices);
     }
+    builder.retain_checks(indices);
     Id element = list.operands.back();
     for (auto k = static_cast<std::int64_t>(list.operands.size()) - 2; k >= 0; --k) {
       const Id is_this = builder.scalar(ScalarOp::Eq, {indices[0], builder.i64(k)});

@@ -35,8 +35,9 @@ Nest nest_of(const Module& module, Id array) {
 
 Ids retained_in(const Module& module, RegionId body) {
   Ids retained = module[body].nodes;
+  const auto is_retained = [](const Node& node) { return node.retention != Retention::IfUsed; };
   std::erase_if(retained,
-                [&](Id id) { return !holds_within(module, module[id], is_fence) || module[id].is_parallel(); });
+                [&](Id id) { return !holds_within(module, module[id], is_retained) || module[id].is_parallel(); });
   return retained;
 }
 
@@ -58,7 +59,11 @@ bool is_view(const Module& module, const Nest& nest) {
     weight += weight_of(node);
     append(pending, node.operands);
   }
-  return weight <= kHeaviestView && loads <= 1;
+  // Work on a loaded value is real work, which only fusion may move.
+  const Node& element = module[nest.innermost];
+  const bool is_plain_load =
+      element.kind != Kind::Scalar || (element.op == ScalarOp::Cast && module[element.operands[0]].kind == Kind::Index);
+  return weight <= kHeaviestView && (loads == 0 || (loads == 1 && is_plain_load));
 }
 
 /// Copies just the nodes that one element needs.
@@ -94,6 +99,7 @@ Id index_through_views(Builder& builder, Id array, const Ids& indices) {
   }
   const Nest nest = nest_of(module, array);
   if (nest.bodies.empty() || !is_view(module, nest)) return builder.index(array, indices);
+  builder.retain_checks(indices);
   return index_through_views(builder, ElementCopier(builder, nest).element(indices), drop(indices, nest.bodies.size()));
 }
 
