@@ -251,10 +251,12 @@ class Generator {
   }
 
   Scope choose_sizes() {
-    const std::vector<Sizes> small{{9, 9, 9}, {35, 9, 5}, {35, 19, 3}, {70, 35, 9}, {300, 9, 3}};
+    const std::vector<Sizes> small{{9, 9, 9}, {35, 9, 5}, {35, 19, 3}, {70, 35, 9}, {300, 9, 3}, {17, 17, 17}};
     const std::vector<Sizes> large{{200'000, 3, 2}, {70'000, 70'000, 4}, {40'000, 20, 5}, {600, 300, 3}, {530, 37, 15}};
     const bool is_large = dice_.one_in(5);
     const Sizes most = dice_.pick(is_large ? large : small);
+    sample_.rounds = is_large && sample_.options.threads > 1 && dice_.one_in(3);
+    if (sample_.rounds) palette_.elements = {F32, F64};
     most_work_ = is_large ? 650'000 : 25'000;
     Scope scope;
     for (std::size_t k = 0; k < most.size(); ++k) scope.extents.push_back({string(1, kSizeNames[k]), most[k]});
@@ -284,7 +286,7 @@ class Generator {
       body.text += before + Expression::kPart + after;
       body.parts.push_back(part);
     };
-    const auto fuel = [&] { return dice_.pick<int>({1, 2, 3, 4, 6, 9}); };
+    const auto fuel = [&] { return dice_.pick<int>({1, 2, 3, 4, 6, 9, 14}); };
     for (int lets = dice_.below(3); lets > 0; --lets) {
       const Variable variable{palette_.fresh('v'), any_type(scope, {1, 1, 2, 2, 3})};
       add("let " + variable.name + " = ", write({variable.type, scope}, fuel()), " in\n  ");

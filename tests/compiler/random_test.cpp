@@ -14,8 +14,9 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
 }
 
 std::string report_on(const Sample& sample) {
-  constexpr std::array kVerdicts{"agrees",       "too slow", "rejected",      "wrong value",    "false error",
-                                 "missed error", "leak",     "changed input", "internal fault", "crash"};
+  constexpr std::array kVerdicts{"agrees",        "fails alike",    "too slow",     "rejected",
+                                 "wrong value",   "false error",    "missed error", "leak",
+                                 "changed input", "internal fault", "crash"};
   const Finding finding = try_sample(sample);
   const compile::Options& options = sample.options;
   std::ostringstream text;
@@ -33,15 +34,16 @@ std::string report_on(const Sample& sample) {
 TEST(RandomProgramsDeathTest, RunOnTheCpuAsOnTheInterpreter) {
   const std::uint64_t first = setting("WEFT_RANDOM_SEED", 1);
   const std::uint64_t count = setting("WEFT_RANDOM_PROGRAMS", 200);
-  std::uint64_t too_slow = 0;
+  std::uint64_t agreeing = 0;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const Sample sample = generate_sample(seed);
     const Verdict verdict = try_sample(sample).verdict;
-    too_slow += verdict == Verdict::TooSlow ? 1 : 0;
-    if (verdict == Verdict::Agrees || verdict == Verdict::TooSlow) continue;
+    agreeing += verdict == Verdict::Agrees ? 1 : 0;
+    if (!is_fault(verdict)) continue;
     ADD_FAILURE() << report_on(verdict == Verdict::Rejected ? sample : shrink(sample, verdict));
   }
-  EXPECT_LE(too_slow, 1 + count / 20);
+  EXPECT_GE(agreeing, count * 3 / 4) << "too few programs gave values to compare";
+  std::cout << agreeing << " of " << count << " programs gave values, and the same ones\n";
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ using enum ScalarType;
 const std::vector<ScalarType> kElements{Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64};
 
 const std::vector<std::string_view> kDefinitions{
-    "def small_$T(x) = $T(i32(x) & 7)",
+    "def small_$T(x) = $T(i32(x) & 7) * unit",
     "def affine(p, q) = (p.0 * q.0, p.1 * q.0 + q.1)",
     "def last_set(x, y) = where(y != 0, y, x)",
     "def first_set(x, y) = if x != 0 then x else y",
@@ -40,6 +40,8 @@ const Rules kRules{
     {6, Integers, 0, 3, "$T(`U/D`)"},
     {4, Floats, 0, 3, "$W(`U/D`)"},
     {2, Floats, 0, 3, "{{floor;ceil;round}}({{`T/D` / 2;sqrt(abs(`T/D`));`T/D` % 3}})"},
+    {2, Floats, 0, 3, "$W(round({{exp(;9 * sin(;9 * tanh(;9 * log(9 + ;9 * atan2(1, ;fma(2, 3, }}`T/D`)))"},
+    {1, Floats, 0, 0, "$W(8 * uniform($#, `L/`))"},
     {30, Bools, 0, 3, "`N/D` {{<;<=;>;>=;==;!=}} {{`N/D`;$#}}"},
     {6, Bools, 0, 3, "(`I/D` & {{1;3;15}}) {{==;!=}} 0"},
     {8, Bools, 0, 3, "{{!;}}`B/D` {{&;|;^;==}} `B/D`"},
@@ -64,6 +66,9 @@ const Rules kRules{
     {25, Any, 2, 3, "[`T/Q i<A h<C` for $i < $A, $h < $C]"},
     {14, Any, 1, 3, "map($x => `T/R *A x=U/S`, `U/AS`)"},
     {5, Any, 1, 3, "mapi(($i, $x, $y) => `T/R i<A x=T/R y=U/S`, `T/D`, `U/AS`)"},
+    {14, Any, 1, 2, "[let $r = `U/X i<A` in `T/R i<A r=U/X` for $i < $A]"},
+    {8, Any, 1, 1, "[$W(reduce($P, $E_, `T/X {{;;~}} i<A`)) for $i < $A]"},
+    {3, Any, 1, 1, "[$W(reduce($P, $E_, [`T/ i<A h<X` for $h < {{min($i, $X);$i % ($X + 1)}}])) for $i < $A]"},
     {2, Any, 1, 3, "replicate($A, `T/R`)"},
     {2, Any, 1, 3, "let $a = [`T/R`, `T/R`, `T/R`] in [$a[`L/ i<A` % 3] for $i < $A]"},
     {2, Any, 0, 2, "[`T/D`, `T/D`{{;, `T/D`, `T/D`, `T/D`}}][`L/` & 1]"},
@@ -90,7 +95,7 @@ const Rules kRules{
     {3, Any, 1, 3, "let $o = $# let $s = $A + $o + $# in `T/sR s~A`[$o:$o + $A]"},
     {2, Any, 1, 3, "let $s = 2 * $A in `T/sR s~A`[{{;min(1, $s)}}::2]"},
     {2, Any, 2, 3, "let $s = $C + 2 in `T/AsQ s~C`[:, 1:$C + 1]"},
-    {2, Any, 1, 2, "concat(`T/D`, `T/XR`)[$X:]"},
+    {2, Any, 1, 3, "concat(`T/D`, `T/XR`)[$X:]"},
     {2, Any, 2, 2, "reshape(($A, $C), {{`T/CA`;flatten(`T/D`);reverse(flatten(`T/CA`))}})"},
     {1, Any, 3, 3, "let $a = `T/D` in reshape(shape($a), transpose($a))"},
     {3, Numbers, 1, 1, "stencil($t => $W($t($%) {{+;-;*}} $t($%) + $t({{0;`L/ *A` % 3}})), "
@@ -129,6 +134,10 @@ const Rules kRules{
     {20, Numbers, 2, 3, "[let $t = $W(reduce($P, $E_, [{{`T/AX ^`[$i, $l];`T/XA ^`[$l, $i]}} {{+;*;-}} "
                         "{{`T/XC ^`[$l, $h];`T/CX ^`[$h, $l];`T/ i<A h<C l<X`;`T/ h<C l<X *A`}} for $l < $X])) "
                         "in $W($t + `T/Q i<A h<C`)`*A *C *X` for $i < $A, $h < $C]"},
+    {6, Numbers, 2, 2, "let $b = `T/CX` in map($p => map($q => $W(reduce($P, $E_, {{$p * $q;abs($p - $q)}})), $b), "
+                       "`T/AX`)`*A *C *X`"},
+    {8, Numbers, 2, 2, "let $b = `T/XY` let $c = `T/XC` in map($p => let $w = map($q => $W(dot($p, $q)), $b) "
+                       "in map($v => $W(dot({{$w;`T/X w=T/X *A`}}, $v)), transpose($c)), `T/AY`)`*A *X *Y` `*A *X *C`"},
     {6, Integers, 2, 2, "[reduce(affine, (1, 0), [(`T/ i<A l<X *C` | 1, `T/ h<C l<X *A`) for $l < $X]).1 "
                         "for $i < $A, $h < $C]"},
 
@@ -136,6 +145,8 @@ const Rules kRules{
     {4, Any, 1, 3, "scatter(`T/D`, `L/X` % ($A + 1) - 1, `T/XR`)"},
     {2, Any, 1, 3, "scatter_unique(`T/D`, where(`B/A`, {{reverse(iota($A));argsort(`N/A`)}}, -1), `T/D`)"},
     {5, Any, 1, 2, "$W(histogram($O, $ER, $A, `L/X` % ($A + 1) - 1, `T/XR`))"},
+    {2, Any, 1, 1, "let ($x, $y) = unzip(scatter(zip(`T/A`, `U/A`), `L/X` % ($A + 1) - 1, zip(`T/X`, `U/X`))) "
+                   "in `T/D x=T/A y=U/A`"},
     {2, Numbers, 1, 1, "sort(`T/D`)"},
     {2, Any, 1, 2, "sort_by($x => {{`N/ *A x=T/R`;(`B/ *A x=T/R`, `N/ *A x=T/R`)}}, `T/D`)"},
     {1, Numbers, 1, 1, "sort_with(($x, $y) => {{$x > $y;$x % 4 < $y % 4}}, `T/D *9`)"},

@@ -54,7 +54,9 @@ std::string source_of(const Sample& sample) {
     if (!sizes.empty()) parameters += "]";
   }
   const std::string body = text_of(sample.body);
-  return definitions_for(body) + "def main(" + parameters + ") =\n  " + body + "\n";
+  const std::string unit = sample.rounds ? "def unit = 0.37\n" : "def unit = 1\n";
+  return (body.find("small_") != std::string::npos ? unit : "") + definitions_for(body) + "def main(" + parameters +
+         ") =\n  " + body + "\n";
 }
 
 }  // namespace weft::tests

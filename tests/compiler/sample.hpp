@@ -62,12 +62,14 @@ struct Sample {
   Expression body;
   std::vector<Variable> inputs;
   bool may_drop_errors = false;  ///< It may fail in a value that it does not use.
+  /// Its floats are not kept exact, so it is compared with itself on one thread instead of with the interpreter.
+  bool rounds = false;
   compile::Options options;
   std::vector<Sizes> runs;
   std::uint64_t seed = 0;
 };
 
-/// Its floats are all small whole numbers, so that no regrouping or fusing changes them.
+/// Unless it `rounds`, its floats are all small whole numbers, so that no regrouping or fusing changes them.
 Sample generate_sample(std::uint64_t seed);
 
 /// The entry point `main` takes n, m and k, and then these.

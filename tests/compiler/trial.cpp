@@ -22,9 +22,9 @@ constexpr int kInterpreterLimit = 3;
 constexpr int kCpuLimit = 20;
 constexpr int kWaitingLimit = 300;
 
-Scalar draw(Dice& dice, ScalarType type, int style) {
+Scalar draw(Dice& dice, ScalarType type, int style, bool rounds) {
   if (type == ScalarType::Bool) return Scalar::of_bool(style == 0 ? !dice.one_in(20) : dice.one_in(2));
-  if (is_float(type)) return Scalar::of_int(type, dice.below(15) - 7);
+  if (is_float(type)) return Scalar::of_float(type, (dice.below(15) - 7) * (rounds ? 0.37 : 1));
   if (style == 0) return Scalar::of_int(type, static_cast<std::int64_t>(dice.bits()));
   if (style == 1 && dice.one_in(4)) return dice.one_in(2) ? Scalar::least(type) : Scalar::greatest(type);
   return Scalar::of_int(type, style == 2 ? 1 + dice.below(100) : dice.below(12) - 2);
@@ -70,7 +70,7 @@ void limit_time(bool interpreting) {
 
 Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& reference, const Compiled& compiled) {
   const Data original = arguments_for(sample, sizes);
-  limit_time(true);
+  limit_time(!sample.rounds);
   const Outcome expected = outcome_of(reference, original);
   limit_time(false);
   Data arguments = arguments_for(sample, sizes);
@@ -91,22 +91,26 @@ Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& re
   if (const std::int64_t bytes = runtime::pool_statistics().live_bytes; bytes != 0) {
     return {Verdict::Leak, std::to_string(bytes) + " bytes " + expected.error};
   }
-  const string changed = difference(original, arguments);
-  return {changed.empty() ? Verdict::Agrees : Verdict::ChangedInput, changed};
+  if (const string changed = difference(original, arguments); !changed.empty()) return {Verdict::ChangedInput, changed};
+  return {expected.error.empty() ? Verdict::Agrees : Verdict::FailsAlike};
 }
 
 Finding compare(const Sample& sample) {
   try {
     limit_time(false);
     const ir::Module module = stage(source_of(sample));
-    const Compiled reference(module, {.device = "interp"});
+    compile::Options alone = sample.options;
+    alone.threads = 1;
+    alone.device = sample.rounds ? "cpu" : "interp";
+    const Compiled reference(module, alone);
     const Compiled compiled(module, sample.options);
+    Finding overall{Verdict::FailsAlike};
     for (const Sizes& sizes : sample.runs) {
-      if (Finding finding = compare_run(sample, sizes, reference, compiled); finding.verdict != Verdict::Agrees) {
-        return finding;
-      }
+      Finding finding = compare_run(sample, sizes, reference, compiled);
+      if (is_fault(finding.verdict)) return finding;
+      if (finding.verdict == Verdict::Agrees) overall = finding;
     }
-    return {};
+    return overall;
   } catch (const Error& error) {
     return {Verdict::Rejected, error.what()};
   } catch (const std::exception& fault) {
@@ -129,11 +133,11 @@ Data arguments_for(const Sample& sample, const Sizes& sizes) {
       const std::size_t which = kSizeNames.find(extent.text);
       shape.push_back(which < sizes.size() ? sizes[which] : extent.most);
     }
-    const Datum& datum =
-        arguments.emplace_back(shape.empty() ? Datum{draw(dice, element, style)} : allocate_array(element, shape));
+    const Datum& datum = arguments.emplace_back(shape.empty() ? Datum{draw(dice, element, style, sample.rounds)}
+                                                              : allocate_array(element, shape));
     if (shape.empty()) continue;
     for (std::byte *at = datum.data(), *end = at + bytes_of(datum); at != end; at += byte_size(element)) {
-      draw(dice, element, style).store(at);
+      draw(dice, element, style, sample.rounds).store(at);
     }
   }
   return arguments;

@@ -7,8 +7,9 @@ namespace weft::tests {
 
 enum class Verdict : std::uint8_t {
   Agrees,
-  TooSlow,   ///< For the interpreter, so nothing is known.
-  Rejected,  ///< By the front end.
+  FailsAlike,  ///< In every run, so no values were compared.
+  TooSlow,     ///< For the interpreter, so nothing is known.
+  Rejected,    ///< By the front end.
   WrongValue,
   FalseError,
   MissedError,
@@ -17,6 +18,8 @@ enum class Verdict : std::uint8_t {
   InternalFault,
   Crash,
 };
+
+inline bool is_fault(Verdict verdict) { return verdict >= Verdict::Rejected; }
 
 struct Finding {
   Verdict verdict = Verdict::Agrees;
