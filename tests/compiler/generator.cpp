@@ -15,6 +15,7 @@ using enum ScalarType;
 using std::string;
 
 constexpr std::size_t kMostRank = 3;
+constexpr int kFavour = 60;
 
 struct Counter {
   string name;
@@ -233,6 +234,7 @@ class Generator {
   Sample run() {
     palette_.elements = {dice_.pick(kElements), dice_.pick(kElements), dice_.pick<ScalarType>({I32, I64, F32, F64})};
     sample_.may_drop_errors = dice_.one_in(8);
+    for (int k = dice_.pick<int>({0, 6, 12}); k > 0; --k) favourites_.push_back(&kRules[dice_.below(kRules.size())]);
     choose_options();
     write_body(choose_sizes());
     return sample_;
@@ -335,8 +337,9 @@ class Generator {
     int total = 0;
     for (const Rule& rule : rules) {
       if (!allows(rule.elements, type.element) || rank < rule.least_rank || rank > rule.most_rank) continue;
-      total += rule.weight;
-      if (dice_.below(total) < rule.weight) picked = &rule;
+      const int weight = rule.weight + (contains(favourites_, &rule) ? kFavour : 0);
+      total += weight;
+      if (dice_.below(total) < weight) picked = &rule;
     }
     return picked;
   }
@@ -417,6 +420,7 @@ class Generator {
   Dice& dice_;
   Sample sample_;
   double most_work_ = 0;
+  std::vector<const Rule*> favourites_;  ///< So that rare rules meet one another too.
 };
 
 }  // namespace

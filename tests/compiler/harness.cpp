@@ -39,6 +39,12 @@ runtime::Datum allocate_array(ScalarType element, const std::vector<std::int64_t
   return array;
 }
 
+runtime::Datum sawtooth(const std::vector<std::int64_t>& shape) {
+  runtime::Datum array = allocate_array(ScalarType::I64, shape);
+  for (std::int64_t k = 0; k < array.count(); ++k) Scalar::of_int(ScalarType::I64, k % 101).store(array.data() + 8 * k);
+  return array;
+}
+
 Scalar element_of(const runtime::Datum& datum, std::int64_t position) {
   if (datum.rank == 0) return datum.scalar;
   return Scalar::load(datum.element(), datum.data() + position * byte_size(datum.element()));

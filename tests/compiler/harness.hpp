@@ -30,6 +30,8 @@ inline std::size_t bytes_of(const runtime::Datum& array) { return array.count() 
 
 /// An array in storage from the pool, with its elements not yet set.
 runtime::Datum allocate_array(ScalarType element, const std::vector<std::int64_t>& shape);
+/// An i64 array whose elements count from 0 to 100, again and again.
+runtime::Datum sawtooth(const std::vector<std::int64_t>& shape);
 /// Counts in row-major order. A scalar is its own element 0.
 Scalar element_of(const runtime::Datum& datum, std::int64_t position);
 /// As an argument of the `weft` command, if it is short.

@@ -29,13 +29,6 @@ int occurrences(const string& text, const string& piece) {
 string ir_of(const string& source) { return Compiled(source)->listing(Listing::Ir); }
 runtime::Datum number(std::int64_t value) { return {Scalar::of_int(I64, value)}; }
 
-/// i64 elements that count from 0 to 99, again and again.
-runtime::Datum sawtooth(const std::vector<std::int64_t>& shape) {
-  runtime::Datum array = allocate_array(I64, shape);
-  for (std::int64_t k = 0; k < array.count(); ++k) Scalar::of_int(I64, k % 100).store(array.data() + 8 * k);
-  return array;
-}
-
 struct Usage : runtime::PoolStatistics, compile::Statistics {};
 
 /// Of one run on one thread, whose results must be the interpreter's.
