@@ -1,5 +1,5 @@
-// weft_bench [NAME...] times Weft beside the hand-written OpenMP of yardsticks.cpp, on the same inputs.
-// Names pick the cases that start with them. A wrong answer fails the run.
+// weft_bench [--json] [NAME...] times Weft beside the hand-written OpenMP of yardsticks.cpp, on the same inputs.
+// Names pick the cases that start with them. A wrong answer fails the run. --list prints the names.
 
 #include <fmt/core.h>
 
@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <random>
 #include <span>
 #include <stdexcept>
@@ -27,10 +28,16 @@ void nbody(std::int64_t steps, double dt, std::int64_t n, const double* bodies, 
 
 namespace {
 
-constexpr int kRounds = 5;
+constexpr int kRounds = 3;
 constexpr int kRunsPerRound = 5;
 /// Long enough for the idle threads of one side to stop spinning before the other side starts.
 constexpr std::chrono::milliseconds kPause{300};
+
+struct Result {
+  double seconds;
+  std::optional<double> yardstick_seconds;
+  std::string text;
+};
 
 template <class F>
 auto fast(F function) {
@@ -79,7 +86,7 @@ void check(std::span<const T> got, const std::vector<T>& wanted, double toleranc
 
 /// Checks the answer, times the two sides in turn, and reports the round with the median ratio.
 template <class T, class Ours, class Theirs>
-std::string race(std::int64_t answer_size, double tolerance, Ours ours, Theirs theirs) {
+Result race(std::int64_t answer_size, double tolerance, Ours ours, Theirs theirs) {
   std::vector<T> wanted(answer_size);
   theirs(wanted.data());
   if constexpr (const auto got = ours(); std::is_arithmetic_v<decltype(got)>) {
@@ -96,11 +103,12 @@ std::string race(std::int64_t answer_size, double tolerance, Ours ours, Theirs t
   }
   std::sort(rounds.begin(), rounds.end());
   const auto [ratio, their_time, our_time] = rounds[kRounds / 2];
-  return fmt::format("yardstick {:8.2f} ms   weft {:8.2f} ms   {:.2f}x (rounds {:.2f}x to {:.2f}x)", their_time * 1e3,
-                     our_time * 1e3, ratio, rounds.front()[0], rounds.back()[0]);
+  return {our_time, their_time,
+          fmt::format("yardstick {:8.2f} ms   weft {:8.2f} ms   {:.2f}x (rounds {:.2f}x to {:.2f}x)", their_time * 1e3,
+                      our_time * 1e3, ratio, rounds.front()[0], rounds.back()[0])};
 }
 
-std::string race_saxpy(std::int64_t n) {
+Result race_saxpy(std::int64_t n) {
   const auto x = random_values<float>(n);
   const auto y = random_values<float>(n);
   const auto saxpy = fast(programs::saxpy);
@@ -109,7 +117,7 @@ std::string race_saxpy(std::int64_t n) {
       [&](float* out) { yardstick::saxpy(1.5, n, x.data(), y.data(), out); });
 }
 
-std::string race_dot(std::int64_t n) {
+Result race_dot(std::int64_t n) {
   const auto x = random_values<float>(n);
   const auto y = random_values<float>(n);
   const auto dot = fast(programs::dot);
@@ -126,7 +134,7 @@ struct CallOptions {
   std::vector<float> spot, strike, years;
 };
 
-std::string race_black_scholes(std::int64_t n) {
+Result race_black_scholes(std::int64_t n) {
   const CallOptions in(n);
   const auto prices = fast(programs::black_scholes);
   return race<float>(
@@ -134,14 +142,14 @@ std::string race_black_scholes(std::int64_t n) {
       [&](float* out) { yardstick::black_scholes(n, in.spot.data(), in.strike.data(), in.years.data(), out); });
 }
 
-std::string race_mandelbrot(std::int64_t n) {
+Result race_mandelbrot(std::int64_t n) {
   const auto mandelbrot = fast(programs::mandelbrot);
   // Rounding moves points on the boundary.
   return race<std::int32_t>(
       n * n, 2e-2, [&] { return mandelbrot(n); }, [&](std::int32_t* out) { yardstick::mandelbrot(n, out); });
 }
 
-std::string race_nbody(std::int64_t n, std::int64_t steps) {
+Result race_nbody(std::int64_t n, std::int64_t steps) {
   const auto values = random_values<double>(n * nbody::kColumns);
   const auto bodies = weft::borrow(values, weft::extents(n, nbody::kColumns));
   const double dt = 1e-4 / static_cast<double>(steps);
@@ -153,32 +161,33 @@ std::string race_nbody(std::int64_t n, std::int64_t steps) {
 
 /// From tracing to the first result, on an input too small to matter.
 template <class F, class... Arguments>
-std::string time_compilation(F function, const Arguments&... arguments) {
+Result time_compilation(F function, const Arguments&... arguments) {
   constexpr int kRuns = 9;
   const std::vector<double> seconds = sorted_seconds(kRuns, [&] { fast(function)(arguments...); });
-  return fmt::format("{:.1f} ms (slowest of {}: {:.1f} ms)", seconds[kRuns / 2] * 1e3, kRuns, seconds.back() * 1e3);
+  return {seconds[kRuns / 2], std::nullopt,
+          fmt::format("{:.1f} ms (slowest of {}: {:.1f} ms)", seconds[kRuns / 2] * 1e3, kRuns, seconds.back() * 1e3)};
 }
 
-std::string compile_black_scholes() {
+Result compile_black_scholes() {
   const CallOptions in(8);
   return time_compilation(programs::black_scholes, in.spot, in.strike, in.years);
 }
 
-std::string compile_nbody() {
+Result compile_nbody() {
   const auto values = random_values<double>(8 * nbody::kColumns);
   return time_compilation(nbody::simulate, 1, 1e-4, weft::borrow(values, weft::extents(8, nbody::kColumns)));
 }
 
 template <class Call>
-std::string time_warm_call(Call call) {
+Result time_warm_call(Call call) {
   constexpr int kCalls = 100'000;
   const double seconds = warm_median_seconds([&] {
     for (int i = 0; i < kCalls; ++i) call();
   });
-  return fmt::format("{:.0f} ns on 8 elements", seconds / kCalls * 1e9);
+  return {seconds / kCalls, std::nullopt, fmt::format("{:.0f} ns on 8 elements", seconds / kCalls * 1e9)};
 }
 
-std::string call_saxpy() {
+Result call_saxpy() {
   const std::vector<float> x(8, 2);
   const auto saxpy = fast(programs::saxpy);
   return time_warm_call([&] {
@@ -186,7 +195,7 @@ std::string call_saxpy() {
   });
 }
 
-std::string call_dot() {
+Result call_dot() {
   const std::vector<float> x(8, 2);
   const auto dot = fast(programs::dot);
   return time_warm_call([&] {
@@ -196,7 +205,7 @@ std::string call_dot() {
 
 struct Case {
   std::string_view name;
-  std::string (*run)();
+  Result (*run)();
 };
 
 constexpr Case kCases[] = {
@@ -212,10 +221,22 @@ constexpr Case kCases[] = {
     {"call-dot", call_dot},
 };
 
+/// One object on a line.
+void print_json(std::string_view name, const Result& result) {
+  fmt::print(R"({{"name": "{}", "median_s": {})", name, result.seconds);
+  if (result.yardstick_seconds) fmt::print(R"(, "yardstick_s": {})", *result.yardstick_seconds);
+  fmt::print("}}\n");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::vector<std::string_view> prefixes(argv + 1, argv + argc);
+  std::vector<std::string_view> prefixes(argv + 1, argv + argc);
+  const bool json = std::erase(prefixes, "--json") > 0;
+  if (std::erase(prefixes, "--list") > 0) {
+    for (const Case& known : kCases) fmt::print("{}\n", known.name);
+    return 0;
+  }
   for (const std::string_view prefix : prefixes) {
     if (std::any_of(std::begin(kCases), std::end(kCases), [&](const Case& c) { return c.name.starts_with(prefix); }))
       continue;
@@ -229,9 +250,14 @@ int main(int argc, char** argv) {
     const auto picks = [&](std::string_view prefix) { return chosen.name.starts_with(prefix); };
     if (!prefixes.empty() && std::none_of(prefixes.begin(), prefixes.end(), picks)) continue;
     try {
-      fmt::print("{:22} {}\n", chosen.name, chosen.run());
+      const Result result = chosen.run();
+      if (json) {
+        print_json(chosen.name, result);
+      } else {
+        fmt::print("{:22} {}\n", chosen.name, result.text);
+      }
     } catch (const std::exception& error) {
-      fmt::print("{:22} FAILED: {}\n", chosen.name, error.what());
+      fmt::print(stderr, "{:22} FAILED: {}\n", chosen.name, error.what());
       status = 1;
     }
     std::fflush(stdout);

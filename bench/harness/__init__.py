@@ -1,0 +1,7 @@
+"""Weft's benchmarks, run by `./dev bench`. docs/performance.md describes the method."""
+
+import os
+
+# These select a slower OpenBLAS kernel, and must go before NumPy is imported.
+for _pinned in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(_pinned, None)
