@@ -186,6 +186,11 @@ TEST(Updates, AllocateNothingForEachTrip) {
   }
 }
 
+TEST(Maps, OverwriteAnArrayThatDiesInThem) {
+  const string loop = "def main(x: i64[n]) = loop a = x + 1 for i < x[9] do a * 3 + sum(a)";
+  EXPECT_LT(usage_of(loop).peak_bytes, kArrayBytes * 3 / 2);
+}
+
 TEST(Slices, AreNotCopiedIfTheyAreContiguous) {
   const string total = "def total(x: i64[n]) -> i64 = if n < 5000 then sum(x) else ";
   for (const string& source : std::vector<string>{

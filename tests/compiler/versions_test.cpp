@@ -55,6 +55,11 @@ TEST(Versions, TilesCoverEveryElement) {
                  "[reduce(affine, (1, 0), [(x[l, i] | 1, x[l, j]) for l < m]) for i < 13, j < n]");
 }
 
+TEST(Versions, ResultsBeyondTheCacheAreStreamedAtAnyAlignment) {
+  expect_version("map in tiles", {1777}, "[i * j + x[j] for i < n, j < n]");
+  expect_version("scan", {1777}, "scan((+), 0, iota(n * n))");
+}
+
 TEST(Versions, HistogramsInPrivateCopies) {
   expect_version("histogram in private copies", {200'003}, "histogram(max, lowest, 37, places(x, 37), x * iota(n))");
   expect_version("histogram in private copies", {100'003, 3}, "histogram((+), [0, 0, 0], 5, places(x[:, 0], 5), x)");
