@@ -46,5 +46,17 @@ TEST(RandomProgramsDeathTest, RunOnTheCpuAsOnTheInterpreter) {
   std::cout << agreeing << " of " << count << " programs gave values, and the same ones\n";
 }
 
+TEST(RandomProgramsDeathTest, LoopsWithNoTripsReadNothing) {
+  for (const char* body : {"stencil(at => at(n), clamp, in0)", "stencil(at => at(-n), clamp, in0)",
+                           "[in0[min(i + n, n - 1)] + in0[i / n] for i < n]", "[sum(in0[i - i:][:1]) for i < n]",
+                           "map(_ => stencil(at => at(n + 1), clamp, in0), iota(m))"}) {
+    const Sample sample{.body = {.text = body},
+                        .inputs = {{"in0", {ScalarType::I32, {{"n"}}}}},
+                        .options = {.device = "cpu"},
+                        .runs = {{0, 1, 0}, {3, 1, 0}}};
+    EXPECT_EQ(try_sample(sample).verdict, Verdict::Agrees) << report_on(sample);
+  }
+}
+
 }  // namespace
 }  // namespace weft::tests

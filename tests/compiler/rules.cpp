@@ -79,7 +79,8 @@ const Rules kRules{
     {14, Any, 0, 2, "`T/KD ^`[{{$K - 1 - $k;($k + $%) % $K;min($k + $#, $K - 1);max($k - $#, 0);$k / 2;"
                     "min(max($k + $j - $#, 0), $K - 1);($k + $j) % $K;($k * 3 + $#) % $K;`L/` % $K}}]"},
     {8, Any, 0, 1, "`T/KJD ^`[{{$k;($k + $%) % $K;max($k - 1, 0)}}, {{$j;($j + $%) % $J;min($j + 1, $J - 1)}}]"},
-    {3, Any, 0, 2, "`T/KD`[$k]"},
+    {4, Any, 0, 2, "`T/KD{{ ^;}}`[{{$k;$k - $k;$k / $K;min($k + $K, $K - 1);max($k - $K, 0);min($k, $j);"
+                   "if $k < $K then 0 else $k;$k * $J / $J}}]"},
     {3, Any, 1, 2, "`T/AKR ^`[:, $k]"},
     {7, Any, 0, 2, "let $p = {{$k + $%;$k * 2 + $%;$k - $j;$K - $k;$k + $X / 2;$k * $J + $j}} "
                    "in if {{$p >= 0 && $p < $X;!($p < 0 || $p >= $X)}} then `T/XD ^`[$p] else `T/D`"},
@@ -98,7 +99,7 @@ const Rules kRules{
     {2, Any, 1, 3, "concat(`T/D`, `T/XR`)[$X:]"},
     {2, Any, 2, 2, "reshape(($A, $C), {{`T/CA`;flatten(`T/D`);reverse(flatten(`T/CA`))}})"},
     {1, Any, 3, 3, "let $a = `T/D` in reshape(shape($a), transpose($a))"},
-    {3, Numbers, 1, 1, "stencil($t => $W($t($%) {{+;-;*}} $t($%) + $t({{0;`L/ *A` % 3}})), "
+    {3, Numbers, 1, 1, "stencil($t => $W($t($%) {{+;-;*}} $t({{$%;$%;$X;-$X}}) + $t({{0;`L/ *A` % 3}})), "
                        "{{wrap;clamp;mirror;fill($#)}}, `T/D`)"},
     {5, Numbers, 2, 2, "stencil($t => $W($t($%, $%) {{+;-;*}} $t($%, 0) + $t(0, $%)), "
                        "{{wrap;clamp;mirror;fill($#)}}, `T/D`)"},

@@ -74,7 +74,7 @@ Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& re
   const Outcome expected = outcome_of(reference, original);
   limit_time(false);
   Data arguments = arguments_for(sample, sizes);
-  if (const std::uint64_t placement = sample.seed % 4; placement != 0) {
+  if (const std::uint64_t placement = (sample.seed + sizes[1]) % 4; placement != 0) {
     for (Datum& argument : arguments) argument = fenced(argument, placement > 1);
   }
   runtime::reset_pool_statistics();
