@@ -81,7 +81,10 @@ const Rules kRules{
     {8, Any, 0, 1, "`T/KJD ^`[{{$k;($k + $%) % $K;max($k - 1, 0)}}, {{$j;($j + $%) % $J;min($j + 1, $J - 1)}}]"},
     {4, Any, 0, 2, "`T/KD{{ ^;}}`[{{$k;$k - $k;$k / $K;min($k + $K, $K - 1);max($k - $K, 0);min($k, $j);"
                    "if $k < $K then 0 else $k;$k * $J / $J}}]"},
-    {3, Any, 1, 2, "`T/AKR ^`[:, $k]"},
+    {3, Any, 1, 2, "`T/AKR{{ ^;}}`[:, $k]"},
+    {5, Any, 1, 3, "let $a = `T/D` in [$a[{{$i;$A - 1 - $i;($i + 1) % $A}}] for $i < $A]"},
+    {5, Any, 1, 2, "let $a = `U/XR` in [if $X > 0 then `T/XR i<A a=U/XR`[{{$i % $X;0}}] else `T/R` for $i < $A]"},
+    {5, Any, 1, 2, "let $a = `U/D` in {{reverse(;rotate(1, ;(}}[`T/D i<A a=U/D`[$i] for $i < $A])"},
     {7, Any, 0, 2, "let $p = {{$k + $%;$k * 2 + $%;$k - $j;$K - $k;$k + $X / 2;$k * $J + $j}} "
                    "in if {{$p >= 0 && $p < $X;!($p < 0 || $p >= $X)}} then `T/XD ^`[$p] else `T/D`"},
     {4, Any, 0, 2, "let $p = `L/` in if 0 <= $p && $p < $X then `T/XD`[$p] else `T/D`"},

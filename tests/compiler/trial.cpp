@@ -96,9 +96,11 @@ Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& re
 }
 
 Finding compare(const Sample& sample) {
+  Verdict refusal = Verdict::Rejected;
   try {
     limit_time(false);
     const ir::Module module = stage(source_of(sample));
+    refusal = Verdict::InternalFault;
     compile::Options alone = sample.options;
     alone.threads = 1;
     alone.device = sample.rounds ? "cpu" : "interp";
@@ -112,7 +114,7 @@ Finding compare(const Sample& sample) {
     }
     return overall;
   } catch (const Error& error) {
-    return {Verdict::Rejected, error.what()};
+    return {refusal, error.what()};
   } catch (const std::exception& fault) {
     return {Verdict::InternalFault, string(fault.what()).substr(0, 2000)};
   }
