@@ -21,7 +21,8 @@ def replace_section(page: str, name: str, text: str) -> str:
 def write(folder: Path, table: Table, provenance: str) -> None:
     """performance.json keeps the chart's figures, so that each section can be measured without the others."""
     page_file, figures_file = folder / "performance.md", folder / "performance.json"
-    prose = textwrap.fill(" ".join([*table.notes, provenance]), 120, break_on_hyphens=False)
+    paragraphs = filter(None, [" ".join(table.notes), provenance])
+    prose = "\n\n".join(textwrap.fill(paragraph, 120, break_on_hyphens=False) for paragraph in paragraphs)
     page = replace_section(page_file.read_text(), table.title, f"{table.markdown()}\n\n{prose}")
     if table.chart:
         page = replace_section(page, "chart", "![Weft's speed relative to each rival, by case](performance.svg)")

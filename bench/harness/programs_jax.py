@@ -23,20 +23,19 @@ def bind(program: Callable[..., Any], arguments: Arguments) -> Callable[[], Any]
 
 @jax.jit
 def nbody(steps: int, dt: float, bodies: Array) -> Array:
-    mass = bodies[:, 6]
-
     def step(_: int, state: tuple[Array, Array]) -> tuple[Array, Array]:
         pos, vel = state
 
-        def acceleration(p: Array) -> Array:
-            r = pos.T - p[:, None]
+        # A scan over the attracting bodies is several times faster than broadcasting to all pairs.
+        def attract(acc: Array, body: tuple[Array, Array]) -> tuple[Array, None]:
+            r = body[0][:, None] - pos
             inverse = lax.rsqrt(r[0] ** 2 + r[1] ** 2 + r[2] ** 2 + 1e-9)
-            return jnp.sum(r * (mass * inverse**3), axis=1)
+            return acc + r * (body[1] * inverse**3), None
 
-        vel = vel + lax.map(acceleration, pos, batch_size=50) * dt  # batches keep the pairs in cache
+        vel = vel + lax.scan(attract, jnp.zeros_like(pos), (pos.T, bodies[:, 6]))[0] * dt
         return pos + vel * dt, vel
 
-    return jnp.asarray(lax.fori_loop(0, steps, step, (bodies[:, :3], bodies[:, 3:6]))[0])
+    return lax.fori_loop(0, steps, step, (bodies.T[:3], bodies.T[3:6]))[0].T
 
 
 def relax(w: Weights, x: Array) -> Array:
@@ -81,7 +80,7 @@ def multigrid(cycles: int, v: Array) -> Array:
 
 @jax.jit
 def attention(queries: Array, keys: Array, values: Array) -> Array:
-    return jnp.matmul(jax.nn.softmax(queries @ keys.T), values)
+    return jax.nn.softmax(queries @ keys.T) @ values
 
 
 @jax.jit
@@ -115,7 +114,11 @@ def gemm(a: Array, b: Array) -> Array:
 
 @jax.jit
 def min_plus(a: Array, b: Array) -> Array:
-    return jnp.min(a[:, None, :] + b.T[None, :, :], axis=2)
+    # A scan over the inner axis is many times faster than the minimum of all n^3 sums.
+    def shorten(paths: Array, through: tuple[Array, Array]) -> tuple[Array, None]:
+        return jnp.minimum(paths, through[0][:, None] + through[1]), None
+
+    return lax.scan(shorten, jnp.full((len(a), b.shape[1]), jnp.iinfo(a.dtype).max, a.dtype), (a.T, b))[0]
 
 
 @jax.jit
@@ -123,17 +126,9 @@ def prefix(x: Array) -> Array:
     return jnp.cumsum(x, dtype=x.dtype)
 
 
-@jax.jit
-def padded_positives(x: Array) -> tuple[Array, Array]:
-    keep = x > 0
-    places = jnp.cumsum(keep, dtype=jnp.int32) - 1
-    return jnp.zeros_like(x).at[jnp.where(keep, places, len(x))].set(x, mode="drop"), places[-1] + 1
-
-
 def positives(x: Array) -> Array:
-    """Under jit a result has a fixed size, so it is cut outside."""
-    padded, count = padded_positives(x)
-    return jnp.asarray(padded[: int(count)])
+    """Not under jit, where a result has a fixed size. Padding it there is slower than this."""
+    return x[x > 0]
 
 
 @jax.jit
@@ -180,8 +175,8 @@ def mandelbrot(n: int) -> Array:
             lambda s: (s[0] * s[0] - s[1] * s[1] + cx, 2 * s[0] * s[1] + cy, s[2] + 1),
             (cx, cy, jnp.int32(0)),
         )
-        return jnp.asarray(steps)
+        return steps
 
     # A row at a time, since a vectorised loop runs until its slowest point escapes.
     axis = 3 * jnp.arange(n, dtype=jnp.float32) / n
-    return jnp.asarray(lax.map(lambda cy: jax.vmap(escape, (0, None))(axis - 2, cy), axis - 1.5))
+    return lax.map(lambda cy: jax.vmap(escape, (0, None))(axis - 2, cy), axis - 1.5)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba import get_num_threads, prange
+from numba import prange
 
 from .arguments import Arguments
 from .measure import Array
@@ -14,18 +14,19 @@ from .stencil_weights import COARSEN, RESIDUAL, SMOOTH, Weights
 Function = TypeVar("Function", bound=Callable[..., Any])
 Point = tuple[float, float]
 f32 = np.float32  # a bare constant would be f64, and would widen what it meets
+CHUNKS = 64  # the pieces that scans and histograms are cut into, for the threads to share
 
 
 def parallel(function: Function) -> Function:
-    return cast(Function, numba.njit(function, parallel=True, fastmath=True, error_model="numpy"))
+    return cast(Function, numba.njit(function, parallel=True, fastmath=True, error_model="numpy", cache=True))
 
 
 def serial(function: Function) -> Function:
-    return cast(Function, numba.njit(function, fastmath=True, error_model="numpy"))
+    return cast(Function, numba.njit(function, fastmath=True, error_model="numpy", cache=True))
 
 
 def strict(function: Function) -> Function:
-    return cast(Function, numba.njit(function))
+    return cast(Function, numba.njit(function, cache=True))
 
 
 def bind(program: Callable[..., Any], arguments: Arguments) -> Callable[[], Any]:
@@ -235,22 +236,21 @@ def min_plus(a: Array, b: Array) -> Array:
 
 
 @serial
-def chunk(x: Array, index: int, chunks: int) -> Array:
-    return x[len(x) * np.int64(index) // chunks : len(x) * (np.int64(index) + 1) // chunks]
+def chunk(x: Array, index: int) -> Array:
+    return x[len(x) * np.int64(index) // CHUNKS : len(x) * (np.int64(index) + 1) // CHUNKS]
 
 
 @parallel
 def prefix(x: Array) -> Array:
-    chunks = get_num_threads()
-    out, totals = np.empty_like(x), np.zeros(chunks + 1, np.int64)
-    for c in prange(chunks):
-        source, total = chunk(x, c, chunks), 0
+    out, totals = np.empty_like(x), np.zeros(CHUNKS + 1, np.int64)
+    for c in prange(CHUNKS):
+        source, total = chunk(x, c), 0
         for i in range(len(source)):
             total += source[i]
         totals[c + 1] = total
     starts = np.cumsum(totals)
-    for c in prange(chunks):
-        source, target, running = chunk(x, c, chunks), chunk(out, c, chunks), starts[c]
+    for c in prange(CHUNKS):
+        source, target, running = chunk(x, c), chunk(out, c), starts[c]
         for i in range(len(source)):
             running += source[i]
             target[i] = running
@@ -259,17 +259,16 @@ def prefix(x: Array) -> Array:
 
 @parallel
 def positives(x: Array) -> Array:
-    chunks = get_num_threads()
-    kept = np.zeros(chunks + 1, np.int64)
-    for c in prange(chunks):
-        source, count = chunk(x, c, chunks), 0
+    kept = np.zeros(CHUNKS + 1, np.int64)
+    for c in prange(CHUNKS):
+        source, count = chunk(x, c), 0
         for i in range(len(source)):
             count += source[i] > 0
         kept[c + 1] = count
     starts = np.cumsum(kept)
     out = np.empty(starts[-1], x.dtype)
-    for c in prange(chunks):
-        source, at, end = chunk(x, c, chunks), starts[c], starts[c + 1]
+    for c in prange(CHUNKS):
+        source, at, end = chunk(x, c), starts[c], starts[c + 1]
         for i in range(len(source)):
             if at == end:
                 break
@@ -280,10 +279,9 @@ def positives(x: Array) -> Array:
 
 @parallel
 def counts(x: Array) -> Any:
-    chunks = get_num_threads()
-    bins = np.zeros((chunks, 256), np.int64)
-    for c in prange(chunks):
-        source = chunk(x, c, chunks)
+    bins = np.zeros((CHUNKS, 256), np.int64)
+    for c in prange(CHUNKS):
+        source = chunk(x, c)
         for i in range(len(source)):
             bins[c, source[i]] += 1
     return bins.sum(axis=0)
@@ -307,10 +305,10 @@ def spmv(lengths: Array, columns: Array, values: Array, x: Array) -> Array:
 
 @parallel
 def cluster_totals(points: Array, centres: Array) -> tuple[Array, Array]:
-    chunks, (k, d) = get_num_threads(), centres.shape
-    totals, members = np.zeros((chunks, k, d), f32), np.zeros((chunks, k), f32)
-    for c in prange(chunks):
-        source = chunk(points, c, chunks)
+    k, d = centres.shape
+    totals, members = np.zeros((CHUNKS, k, d), f32), np.zeros((CHUNKS, k), f32)
+    for c in prange(CHUNKS):
+        source = chunk(points, c)
         for i in range(len(source)):
             nearest, least = 0, f32(1e30)
             for j in range(k):
@@ -353,9 +351,9 @@ def sobel(image: Array) -> Array:
 
 @parallel
 def mandelbrot(n: int) -> Array:
-    out, chunks = np.empty((n, n), np.int32), get_num_threads()
-    for first in prange(chunks):
-        for i in range(first, n, chunks):  # rows are dealt in turn, since their costs differ
+    out = np.empty((n, n), np.int32)
+    for first in prange(CHUNKS):
+        for i in range(first, n, CHUNKS):  # rows are dealt in turn, since their costs differ
             for j in range(n):
                 cx, cy = f32(3) * f32(j) / f32(n) - f32(2), f32(3) * f32(i) / f32(n) - f32(1.5)
                 x, y, steps = cx, cy, 0

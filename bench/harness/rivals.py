@@ -3,13 +3,13 @@
 import importlib.util
 import statistics
 import subprocess
-from pathlib import Path
 
 import numpy as np
 
 from .arguments import scratch
 from .cases import Case
 from .measure import Array, Failure, check, module_command, output_of
+from .paths import BUILD
 from .section import Settings, Table, milliseconds, times
 from .weft import Job
 from .yardsticks import yardstick
@@ -24,12 +24,13 @@ ENVIRONMENT = {
     "MALLOC_TOP_PAD_": str(2**28),
     "MALLOC_ARENA_MAX": "1",
     "JAX_PLATFORMS": "cpu",
+    "NUMBA_CACHE_DIR": str(BUILD / "numba"),
 }
 
 
 def time_rival(rival: str, case: Case, job: Job, wanted: Array, runs: int) -> float | str:
     """Returns its time, or why there is none."""
-    answer: Path = job.folder / f"{rival}.npy"
+    answer = job.folder / f"{rival}.npy"
     words = module_command("rival_child", rival.lower(), case.program, runs, answer, *job.inputs)
     try:
         report = output_of(words, ENVIRONMENT, LIMIT_SECONDS).strip()
