@@ -4,12 +4,13 @@ import json
 from typing import Any
 
 from .measure import output_of
+from .paths import BUILD
 from .section import Settings, Table, milliseconds, times
 
 
 def run(settings: Settings) -> Table:
     table = Table("api", ["Case", "Weft", "Yardstick", "Weft's speed"])
-    command = settings.weft.with_name("weft_bench")
+    command = BUILD / "bin" / "weft_bench"
     with table.attempt(command.name):
         for name in filter(settings.picks, output_of([command, "--list"]).split()):
             if settings.quick and not name.startswith(("compile-", "call-")):

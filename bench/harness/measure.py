@@ -50,13 +50,16 @@ def median_round(rounds: Sequence[tuple[float, float]]) -> tuple[float, float]:
 
 def output_of(words: Sequence[object], environment: Mapping[str, str] = {}, limit: float | None = None) -> str:
     """Runs a command, in which this package can be imported. Raises TimeoutExpired after `limit` seconds."""
-    child = subprocess.run(
-        [str(word) for word in words],
-        env={**os.environ, "PYTHONPATH": str(BENCH), **environment},
-        capture_output=True,
-        text=True,
-        timeout=limit,
-    )
+    try:
+        child = subprocess.run(
+            [str(word) for word in words],
+            env={**os.environ, "PYTHONPATH": str(BENCH), **environment},
+            capture_output=True,
+            text=True,
+            timeout=limit,
+        )
+    except OSError as error:
+        raise Failure(f"cannot run {words[0]}: {error.strerror}") from None
     if child.returncode != 0:
         raise Failure(f"exit status {child.returncode}: {child.stderr.strip()[-1500:]}")
     return child.stdout
