@@ -186,6 +186,21 @@ TEST(Updates, AllocateNothingForEachTrip) {
   }
 }
 
+TEST(Updates, ByScatterAreInPlaceThoughTheValuesComeFromTheDestination) {
+  const string source =
+      "def main(x: i64[n]) = loop a = x for i < n do scatter(a, [(i + j) % n for j < i % 3], [a[j] for j < i % 3])";
+  EXPECT_LT(usage_of(source, {sawtooth({2000})}).peak_bytes, 8 * 2000 * 3 / 2);
+}
+
+TEST(Updates, AreInPlaceThroughRecursion) {
+  const string source = R"(
+def walk(a: i64[_], low: i64, high: i64) -> i64[_] =
+  let middle = (low + high) / 2
+  in if high - low < 2 then update(a, low, high) else walk(walk(a, low, middle), middle, high)
+def main(x: i64[n]) = walk(x, 0, n))";
+  EXPECT_LT(usage_of(source, {sawtooth({2000})}).peak_bytes, 8 * 2000 * 3 / 2);
+}
+
 TEST(Maps, OverwriteAnArrayThatDiesInThem) {
   const string loop = "def main(x: i64[n]) = loop a = x + 1 for i < x[9] do a * 3 + sum(a)";
   EXPECT_LT(usage_of(loop).peak_bytes, kArrayBytes * 3 / 2);
@@ -211,6 +226,16 @@ TEST(Loops, NeedNoMoreMemoryForMoreTrips) {
       const auto peak = [&](int trips) { return usage_of(source, {sawtooth({length}), number(trips)}).peak_bytes; };
       EXPECT_LE(peak(20), peak(4) * 11 / 10) << step << " on " << length;
     }
+  }
+}
+
+TEST(Loops, DoInvariantWorkOnceThoughItMayFail) {
+  for (const string total :
+       {"sum(x)", "max(x)", "x[argmax(x)]", "dot(x, y)", "sum(1000 / (x + 1))", "sum(gather(x, y))"}) {
+    const Data arguments{sawtooth({200}), sawtooth({200})};
+    // Inside the map's kernel it would be done for every element.
+    EXPECT_EQ(usage_of("def main(x: i64[_], y: i64[_]) = map(v => v - " + total + ", x)", arguments).launches, 2)
+        << total;
   }
 }
 
