@@ -232,10 +232,12 @@ TEST(Loops, NeedNoMoreMemoryForMoreTrips) {
 TEST(Loops, DoInvariantWorkOnceThoughItMayFail) {
   for (const string total :
        {"sum(x)", "max(x)", "x[argmax(x)]", "dot(x, y)", "sum(1000 / (x + 1))", "sum(gather(x, y))"}) {
-    const Data arguments{sawtooth({200}), sawtooth({200})};
+    const Compiled program("def main(x: i64[_], y: i64[_]) = map(v => v - " + total + ", x)");
+    program({sawtooth({200}), sawtooth({200})});
     // Inside the map's kernel it would be done for every element.
-    EXPECT_EQ(usage_of("def main(x: i64[_], y: i64[_]) = map(v => v - " + total + ", x)", arguments).launches, 2)
+    EXPECT_THAT(program->kernels(), testing::Contains(testing::Field(&compile::KernelReport::description, "reduce")))
         << total;
+    EXPECT_EQ(program({sawtooth({0}), sawtooth({7})})[0].count(), 0) << total;
   }
 }
 
