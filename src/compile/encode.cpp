@@ -84,6 +84,7 @@ class Encoder {
       case Kind::Copy: return encode_as(Opcode::Copy, statement, in[0]);
       case Kind::Sort: return encode_as(statement.gives_order ? Opcode::SortOrder : Opcode::Sort, statement, in[1]);
       case Kind::Allocate: return encode_as(Opcode::Allocate, statement, statement.result());
+      case Kind::Shrink: return encode_as(Opcode::Shrink, statement, in[0]);
       case Kind::Retain: return encode_as(Opcode::Retain, statement);
       case Kind::Release: return encode_as(Opcode::Release, statement);
       case Kind::IsUnique: return encode_as(Opcode::IsUnique, statement);

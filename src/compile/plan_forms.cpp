@@ -17,6 +17,7 @@ constexpr int kMostChunks = 1024;
 constexpr int kMostPartialTotals = 256;
 /// With fewer rows than this, long rows are each spread over the threads instead.
 constexpr int kFewRows = 16;
+constexpr int kDeepestPlannedRows = 3;
 constexpr int kRowsOfTallTile = 1024;
 constexpr int kBytesBeyondCache = 24 << 20;
 constexpr int kElementsInCache = 1 << 14;
@@ -66,11 +67,16 @@ void Planner::plan_map(const ir::Node& form) {
     return Lowereds{};
   };
   const Id count = scalar(form.operands[0]);
-  const auto within_rows = [&] { return as_values(map_and_reduce(form, {out.i64(0), count}, outputs)); };
+  const auto within_rows = [&] {
+    ++planned_rows_;
+    const Ids totals = map_and_reduce(form, {out.i64(0), count}, outputs);
+    --planned_rows_;
+    return as_values(totals);
+  };
 
   Id few_long_rows = out.boolean(false);
   const ir::Node& innermost = inner == ir::Id::None ? form : module[inner];
-  if (has_inner_form(module, innermost)) {
+  if (has_inner_form(module, innermost) && planned_rows_ < kDeepestPlannedRows) {
     Id rows = out.cast(ScalarType::F64, count);
     if (inner != ir::Id::None) rows = out.times(rows, out.cast(ScalarType::F64, scalar(innermost.operands[0])));
     few_long_rows = out.compute(
@@ -222,7 +228,7 @@ void Planner::plan_scan(const ir::Node& form) {
 
 /// Each chunk compacts into the cache, waits to learn where its part starts, and copies it there.
 void Planner::plan_compact(const ir::Node& form) {
-  const Lowereds outputs = mapped_outputs(form);
+  const Lowereds outputs = streamed_outputs(form);
   const Lowereds totals = one_cell_each(Ids(form.groups.size(), out.i64(0)), form.site);
   const auto read_totals = [&] { return mapped(totals, [&](const Lowered& total) { return load(total, {}); }); };
   const Outlined kernel = outline_chunks(form, "compact", [&](Range range, Id chunk) {
@@ -247,7 +253,11 @@ void Planner::plan_compact(const ir::Node& form) {
   launch(kernel, scalar(form.operands[0]), cache_sized_chunk(form));
   const Ids counts = read_totals();
   for (const Lowered& total : totals) out.release(total.id);
-  define(form.results, with_counts(form, outputs, counts));
+  const Lowereds results = with_counts(form, outputs, counts);
+  for (const Lowered& result : results) {
+    if (result.is_array()) out.add({Kind::Shrink, {result.id, result.sizes[0]}});
+  }
+  define(form.results, results);
 }
 
 void Planner::plan_expand(const ir::Node& form) {

@@ -85,7 +85,8 @@ class Planner : public nest::Lowering {
 
   const Scheduler& schedule_;
   bool in_kernel_ = false;
-  Id depth_ = Id::None;  ///< How many calls of the plan are under way.
+  int planned_rows_ = 0;  ///< How many enclosing forms the plan runs a row at a time.
+  Id depth_ = Id::None;   ///< How many calls of the plan are under way.
   std::map<ir::FunctionId, int> host_functions_;
   std::vector<ir::FunctionId> unplanned_;
 };

@@ -5,55 +5,100 @@ namespace weft::cpu {
 using nest::Id;
 using nest::Kind;
 using nest::Statement;
+using enum ScalarOp;
 
 namespace {
 
 class Contraction {
  public:
-  Contraction(nest::Program& program, const nest::Block& body) : program_(program) {
-    nest::for_each_statement(
-        body, [&](const Statement& statement) { nest::for_each_use(statement, [&](Id id) { ++uses_[id]; }); });
+  Contraction(nest::Program& program, const nest::Block& body, Math math) : program_(program), math_(math) {
+    nest::for_each_statement(body, [&](const Statement& statement) {
+      nest::for_each_use(statement, [&](Id id) { ++uses_[id]; });
+      if (statement.kind == Kind::Compute && statement.op == Mul) products_.insert(statement.result());
+      if (statement.kind == Kind::Read) running_totals_.insert(statement.result());
+    });
   }
 
   void rewrite(nest::Block& block) {
-    std::unordered_map<Id, nest::Ids> products;
-    nest::Block rewritten;
     for (Statement& statement : block) {
       for (nest::Block& inner : statement.blocks) rewrite(inner);
-      if (statement.kind == Kind::Compute && is_float(program_[statement.result()].type)) {
-        if (statement.op == ScalarOp::Mul && uses_[statement.result()] == 1)
-          products[statement.result()] = statement.operands;
-        if (statement.op == ScalarOp::Add || statement.op == ScalarOp::Sub) fuse(statement, products, rewritten);
-      }
-      rewritten.push_back(std::move(statement));
     }
-    block = std::move(rewritten);
+    used_once_.clear();
+    for (Statement& statement : block) {
+      const bool on_floats = statement.kind == Kind::Compute && is_float(program_[statement.result()].type);
+      if (on_floats && (statement.op == Add || statement.op == Sub)) fuse(statement);
+      if (on_floats && uses_[statement.result()] == 1)
+        used_once_[statement.result()] = {statement.op, statement.operands};
+      rewritten_.push_back(std::move(statement));
+    }
+    block = std::exchange(rewritten_, {});
   }
 
  private:
-  void fuse(Statement& sum, const std::unordered_map<Id, nest::Ids>& products, nest::Block& before) {
-    const int side = products.contains(sum.operands[0]) ? 0 : 1;
-    const auto product = products.find(sum.operands[side]);
-    if (product == products.end()) return;
-    nest::Ids operands{product->second[0], product->second[1], sum.operands[1 - side]};
-    if (sum.op == ScalarOp::Sub) {
-      Id& subtracted = operands[side == 0 ? 2 : 0];
-      const Id negated = program_.add({program_[subtracted].type});
-      before.push_back({.kind = Kind::Compute, .operands = {subtracted}, .results = {negated}, .op = ScalarOp::Neg});
-      subtracted = negated;
+  struct Operation {
+    ScalarOp op;
+    nest::Ids operands;
+  };
+
+  void fuse(Statement& sum) {
+    for (const int side : {0, 1}) {
+      const Id other = sum.operands[1 - side];
+      // Geometry counts on a * b - b * a being 0, which it is not if only one side is rounded.
+      if (math_ != Math::Fast && sum.op == Sub && products_.contains(other)) return;
+      // A running total should wait for one operation, not for a chain.
+      const bool may_regroup = math_ == Math::Fast && !running_totals_.contains(other);
+      if (!takes_addend(sum.operands[side], may_regroup ? kLongestChain : 0)) continue;
+      const bool subtracts = sum.op == Sub;
+      sum.operands =
+          with_addend(sum.operands[side], subtracts && side == 1, subtracts && side == 0 ? negated(other) : other);
+      sum.op = Fma;
+      return;
     }
-    sum.op = ScalarOp::Fma;
-    sum.operands = std::move(operands);
   }
 
+  /// Whether the value is a product, or a short chain of multiply-adds that starts from one.
+  bool takes_addend(Id value, int links) const {
+    const auto found = used_once_.find(value);
+    if (found == used_once_.end()) return false;
+    const Operation& operation = found->second;
+    return operation.op == Mul || (links > 0 && (operation.op == Fma || operation.op == Neg) &&
+                                   takes_addend(operation.operands.back(), links - 1));
+  }
+
+  /// The operands of an Fma that gives addend + value, or addend - value.
+  nest::Ids with_addend(Id value, bool negate, Id addend) {
+    const Operation operation = used_once_.at(value);
+    const nest::Ids& in = operation.operands;
+    if (operation.op == Neg) return with_addend(in[0], !negate, addend);
+    if (operation.op == Fma) addend = write({Fma, with_addend(in[2], negate, addend)});
+    return {negate ? negated(in[0]) : in[0], in[1], addend};
+  }
+
+  Id negated(Id value) { return write({Neg, {value}}); }
+
+  Id write(const Operation& operation) {
+    const Id result = program_.add({program_[operation.operands[0]].type});
+    rewritten_.push_back(
+        {.kind = Kind::Compute, .operands = operation.operands, .results = {result}, .op = operation.op});
+    used_once_[result] = operation;
+    return result;
+  }
+
+  static constexpr int kLongestChain = 3;
+
   nest::Program& program_;
+  Math math_;
   std::unordered_map<Id, int> uses_;
+  nest::IdSet products_;
+  nest::IdSet running_totals_;
+  std::unordered_map<Id, Operation> used_once_;  ///< In the block being rewritten.
+  nest::Block rewritten_;
 };
 
 }  // namespace
 
-void contract_multiply_adds(nest::Program& program, nest::Block& body) {
-  Contraction(program, body).rewrite(body);
+void contract_multiply_adds(nest::Program& program, nest::Block& body, Math math) {
+  Contraction(program, body, math).rewrite(body);
   nest::remove_unused(program, body);
 }
 

@@ -1,5 +1,7 @@
 // The loop that has the lanes, and the statements that pass values between them.
 
+#include <algorithm>
+
 #include "cpu/emitter.hpp"
 #include "support/lists.hpp"
 
@@ -40,11 +42,24 @@ void Emitter::emit_lane_loop(const Statement& loop) {
 
   lanes_ = loop.lanes;
   Values totals = mapped(loop.neutrals, [&](Id neutral) { return vector(get(neutral)); });
+  const auto tail_after = [&](Value first) {
+    const Value length = code_.intrinsic("llvm.smax", {code_.sub(end, first), code_.i64(0)});
+    return code_.add(first, code_.bit_and(length, code_.i64(-loop.lanes)));
+  };
   if (loop.tail_lanes == 0) {
     run_trips(loop, begin, end, loop.lanes, true, totals);
+  } else if (const Value head = trips_until_aligned(loop)) {
+    const Value aligned = code_.intrinsic("llvm.smin", {code_.add(begin, head), end});
+    const Value tail = tail_after(aligned);
+    // The head and the tail share one copy of the code.
+    count(code_.i64(0), code_.i64(2), 1, [&](Value side) {
+      const Value is_head = code_.compare(LLVMIntEQ, side, code_.i64(0));
+      run_trips(loop, code_.select(is_head, begin, tail), code_.select(is_head, aligned, end), loop.tail_lanes, true,
+                totals);
+      when(is_head, [&] { run_trips(loop, aligned, tail, loop.lanes, false, totals); });
+    });
   } else {
-    const Value length = code_.intrinsic("llvm.smax", {code_.sub(end, begin), code_.i64(0)});
-    const Value tail = code_.add(begin, code_.bit_and(length, code_.i64(-loop.lanes)));
+    const Value tail = tail_after(begin);
     run_trips(loop, begin, tail, loop.lanes, false, totals);
     for (int half = loop.lanes / 2; half >= loop.tail_lanes && !totals.empty(); half /= 2) {
       const auto part = [&](int first) {
@@ -65,6 +80,35 @@ void Emitter::emit_lane_loop(const Statement& loop) {
   }
   lane_loop_ = nullptr;
   variations_ = nullptr;
+}
+
+/// How many trips come before a streaming store reaches the start of a cache line. Null if there is no such store, or
+/// if moving the borders between vectors could change a total's bits.
+Value Emitter::trips_until_aligned(const Statement& loop) {
+  const nest::Block& body = loop.body();
+  const auto store = std::find_if(body.begin(), body.end(), [&](const Statement& statement) {
+    return statement.streaming != Id::None && variations_->of(statement.operands[1]).is_consecutive();
+  });
+  const auto folds = [](const Statement& statement) { return statement.kind == nest::Kind::Fold; };
+  if (store == body.end() || !loop.accumulators.empty() || std::any_of(body.begin(), body.end(), folds)) return nullptr;
+
+  nest::IdSet needed{store->operands[1]};
+  std::vector<const Statement*> indexing;
+  for (auto statement = std::make_reverse_iterator(store); statement != body.rend(); ++statement) {
+    if (std::none_of(statement->results.begin(), statement->results.end(), [&](Id id) { return needed.contains(id); }))
+      continue;
+    if (statement->kind != nest::Kind::Compute) return nullptr;
+    needed.insert(statement->operands.begin(), statement->operands.end());
+    indexing.insert(indexing.begin(), &*statement);
+  }
+  values_[loop.result()] = get(loop.operands[0]);
+  for (const Statement* statement : indexing) emit(*statement);
+  const ScalarType type = program_[store->operands[0]].type;
+  const Value first = code_.convert(LLVMPtrToInt, address(get(store->operands[0]), type, scalar(store->operands[1])),
+                                    code_.int_type(64));
+  const Value bytes = code_.bit_and(code_.sub(code_.i64(0), first), code_.i64(kCacheLine - 1));
+  return code_.select(scalar(store->streaming), code_.binary(LLVMUDiv, bytes, code_.i64(byte_size(type))),
+                      code_.i64(0));
 }
 
 /// `totals` has a partial total for each lane, before and after.

@@ -170,7 +170,7 @@ void Emitter::store_consecutive(Value value, Value first, Id streaming) {
     return nullptr;
   };
   const int bytes = Code::lanes_of(value) * Code::bits_of(Code::type_of(value)) / 8;
-  constexpr int kCacheLine = 64;
+
   if (streaming == Id::None || bytes < kCacheLine || !code_.target().is_x86()) {
     plain();
     return;

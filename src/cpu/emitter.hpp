@@ -25,6 +25,8 @@ class Emitter {
   using Id = nest::Id;
   using Statement = nest::Statement;
 
+  static constexpr int kCacheLine = 64;
+
   /// A scalar for a uniform value, a vector (for Bools, a mask) for a varying one, or the first lane's value and a
   /// stride.
   struct Emitted {
@@ -126,6 +128,7 @@ class Emitter {
 
   // The loop that has the lanes, and what crosses them (emit_lanes.cpp).
   void emit_lane_loop(const Statement& loop);
+  Value trips_until_aligned(const Statement& loop);
   void run_trips(const Statement& loop, Value begin, Value end, int lanes, bool masked, Values& totals);
   Values combine(const Statement& statement, const Values& left, const Values& right);
   Values combine_lanes(const Statement& statement, Values vectors);

@@ -7,7 +7,7 @@
 namespace weft::cpu {
 
 /// Fuses each float multiply whose one use is an addition or a subtraction.
-void contract_multiply_adds(nest::Program& program, nest::Block& body);
+void contract_multiply_adds(nest::Program& program, nest::Block& body, Math math);
 
 /// Turns storage that is only read and written, in a loop or of a constant size, into Scratch.
 void reuse_scratch(const nest::Program& program, nest::Block& body);

@@ -18,6 +18,8 @@ namespace {
 constexpr int kMostLanes = 64;
 constexpr int kMostJammedTrips = 6;
 constexpr int kUnrolledTrips = 4;
+/// Bounds the search. A deeper nest gets its lanes further in.
+constexpr int kDeepestInnerLoops = 5;
 /// In instructions: a body up to the first size is unrolled further, and one over the second is emitted only once.
 constexpr double kTinyBody = 8;
 constexpr double kLargeBody = 60;
@@ -29,6 +31,14 @@ struct Candidate {
   Statement loop;
   std::optional<SplitLoop> split;
 };
+
+bool nests_deeper_than(const nest::Block& block, int loops) {
+  return loops < 0 || std::any_of(block.begin(), block.end(), [&](const Statement& statement) {
+           return std::any_of(statement.blocks.begin(), statement.blocks.end(), [&](const nest::Block& inner) {
+             return nests_deeper_than(inner, loops - (nest::is_loop(statement) ? 1 : 0));
+           });
+         });
+}
 
 class Scheduler {
  public:
@@ -70,7 +80,9 @@ class Scheduler {
   }
 
   Candidate best_candidate(const Statement& loop) {
-    if (loop.kind != Kind::For || !loop.parallel || loop.body().empty()) return {};
+    if (loop.kind != Kind::For || !loop.parallel || loop.body().empty() ||
+        nests_deeper_than(loop.body(), kDeepestInnerLoops))
+      return {};
     Candidate best = candidate(loop);
     if (auto swapped = interchange(out_, loop);
         swapped && find_tile(swapped->body()[0], Variations(program_, *swapped))) {
@@ -171,7 +183,7 @@ void schedule(nest::Program& program, nest::Function& function, const Target& ta
   nest::Writer out(program);
   nest::remove_unused(program, function.body);
   // First, so that every copy of a computation rounds alike.
-  if (math != Math::Strict && target.has_fma) contract_multiply_adds(program, function.body);
+  if (math != Math::Strict && target.has_fma) contract_multiply_adds(program, function.body, math);
   Scheduler(out, target).choose_lanes(function.body);
   limit_streaming(function.body);
   sum_in_blocks(out, function.body);

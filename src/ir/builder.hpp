@@ -166,6 +166,7 @@ class Builder {
   std::vector<int> levels_;  ///< For each region its place in `scopes_`, or -1.
   std::map<std::pair<ScalarType, std::uint64_t>, Id> constants_;
   std::deque<Closure> closures_;
+  std::unordered_set<RegionId> risky_regions_;  ///< Those that could fail, print or never end.
 };
 
 }  // namespace weft::ir

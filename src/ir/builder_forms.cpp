@@ -171,7 +171,14 @@ Ids Builder::while_loop(const Ids& state, const std::function<Id(const Ids&)>& c
 Ids Builder::add_form(const Attributes& attributes, Ids operands, std::vector<RegionId> regions) {
   Node form{attributes, {ScalarType::Bool}, use(std::move(operands)), {}, std::move(regions)};
   std::vector<Node> results = describe_results(form);
-  const bool pinned = holds_within(module_, form, is_risky);
+  const auto is_or_holds_risk = [&](const Node& node) {
+    return is_risky(node) || (!node.regions.empty() && risky_regions_.contains(node.regions[0]));
+  };
+  bool pinned = is_risky(form);
+  for (const RegionId region : form.regions) {
+    for (const Id inner : module_[region].nodes) pinned = pinned || is_or_holds_risk(module_[inner]);
+  }
+  if (pinned) risky_regions_.insert(form.regions.begin(), form.regions.end());
   const int level = pinned ? destination_level({}, Mobility::Pinned)
                            : destination_level(inputs_of(module_, form), Mobility::OutOfUnfencedLoops);
   form.home = scopes_[level].region;

@@ -65,8 +65,10 @@ bool Builder::capture_free_values(FunctionId function) {
     }
     params.emplace(value, module_[body].params[closure.declared_params + place]);
   }
+  if (params.empty()) return false;
   substitute(module_, body, params);
-  return !params.empty();
+  module_.forget_free_values();
+  return true;
 }
 
 }  // namespace weft::ir

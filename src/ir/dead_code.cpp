@@ -235,6 +235,9 @@ class DeadCode {
 
 }  // namespace
 
-void remove_dead_code(Module& module) { DeadCode(module).run(); }
+void remove_dead_code(Module& module) {
+  DeadCode(module).run();
+  module.forget_free_values();
+}
 
 }  // namespace weft::ir

@@ -118,6 +118,8 @@ struct Region {
   Ids nodes;  ///< Without params, constants and Result nodes.
   Ids results;
   Id owner = Id::None;  ///< None for a function's body.
+  /// What free_values last found, so that deep nests are not walked at every level. An edit must forget it.
+  mutable std::optional<Ids> free;
 };
 
 struct Function {
@@ -137,6 +139,10 @@ struct Module {
   const Region& operator[](RegionId id) const { return regions[slot(id)]; }
   const Function& operator[](FunctionId id) const { return functions[slot(id)]; }
   const Region& entry() const { return (*this)[functions.front().body]; }
+
+  void forget_free_values() {
+    for (Region& region : regions) region.free.reset();
+  }
 
   std::optional<Scalar> constant(Id id) const {
     const Node& node = (*this)[id];

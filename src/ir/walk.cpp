@@ -8,48 +8,54 @@ namespace weft::ir {
 
 namespace {
 
-class FreeValues {
+/// Collects values that a region does not define, each once.
+class Outsiders {
  public:
-  explicit FreeValues(const Module& module) : module_(module) {}
+  Outsiders(const Module& module, RegionId inside) : module_(module), inside_(inside) {}
 
-  void visit(const Node& node) {
+  void note(const Node& node) {
     note(node.operands);
-    for (const RegionId region : node.regions) visit(region);
+    for (const RegionId region : node.regions) note(free_values(module_, region));
   }
 
-  void visit(RegionId region) {
-    inside_.insert(region);
-    for (const Id id : module_[region].nodes) visit(module_[id]);
-    note(module_[region].results);
-  }
-
-  Ids found;
-
- private:
   void note(const Ids& values) {
+    constexpr std::size_t kShortList = 16;
     for (const Id id : values) {
       const RegionId home = module_[id].home;
-      if (home != RegionId::None && !inside_.contains(home) && seen_.insert(id).second) found.push_back(id);
+      if (home == RegionId::None || home == inside_ || contains(first_few_, id)) continue;
+      if (first_few_.size() < kShortList) {
+        first_few_.push_back(id);
+      } else if (seen_.insert(id).second) {
+        others_.push_back(id);
+      }
     }
   }
 
+  Ids found() { return joined(std::move(first_few_), others_); }
+
+ private:
   const Module& module_;
-  std::unordered_set<RegionId> inside_;
+  RegionId inside_;
+  Ids first_few_;
+  Ids others_;
   std::unordered_set<Id> seen_;
 };
 
 }  // namespace
 
 Ids inputs_of(const Module& module, const Node& node) {
-  FreeValues values(module);
-  values.visit(node);
-  return std::move(values.found);
+  Outsiders values(module, RegionId::None);
+  values.note(node);
+  return values.found();
 }
 
-Ids free_values(const Module& module, RegionId region) {
-  FreeValues values(module);
-  values.visit(region);
-  return std::move(values.found);
+const Ids& free_values(const Module& module, RegionId id) {
+  const Region& region = module[id];
+  if (region.free) return *region.free;
+  Outsiders values(module, id);
+  for (const Id node : region.nodes) values.note(module[node]);
+  values.note(region.results);
+  return region.free.emplace(values.found());
 }
 
 std::vector<FunctionId> callees_of(const Module& module, RegionId region) {

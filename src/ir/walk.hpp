@@ -39,8 +39,8 @@ bool holds_within(const Module& module, const Node& node, const Test& test) {
 
 /// What a node and its regions use from outside, each once, without constants.
 Ids inputs_of(const Module& module, const Node& node);
-/// What a region uses from outside, each once, without constants.
-Ids free_values(const Module& module, RegionId region);
+/// What a finished region uses from outside, each once, without constants.
+const Ids& free_values(const Module& module, RegionId region);
 
 /// The node that computes `id`: for a Result its form, otherwise `id` itself.
 inline Id producer_of(const Module& module, Id id) {

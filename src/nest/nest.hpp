@@ -61,6 +61,7 @@ enum class Kind : std::uint8_t {
   // In plans only.
   Launch,   ///< [count, chunk size, arguments...] -> results of the kernel `callee`
   Fork,     ///< {Calls}, which may run at once.
+  Shrink,   ///< [storage, count]: the rest is no longer needed.
   Threads,  ///< [] -> how many there are
 };
 

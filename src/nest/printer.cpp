@@ -14,7 +14,7 @@ std::string_view name_of(Kind kind) {
   constexpr std::string_view kNames[] = {
       "compute",  "declare", "read",   "assign",  "check",      "trace",     "load",   "store", "copy",     "sort",
       "allocate", "scratch", "retain", "release", "is_unique",  "if",        "for",    "loop",  "continue", "call",
-      "yield",    "fold",    "append", "tally",   "await_turn", "pass_turn", "launch", "fork",  "threads"};
+      "yield",    "fold",    "append", "tally",   "await_turn", "pass_turn", "launch", "fork",  "shrink",   "threads"};
   static_assert(std::size(kNames) == static_cast<std::size_t>(Kind::Threads) + 1);
   return kNames[static_cast<int>(kind)];
 }

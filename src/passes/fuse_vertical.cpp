@@ -39,7 +39,7 @@ class Planner {
     for (const FunctionId function : reachable_functions(module_)) survey(module_[function].body);
     // Consumers first, so that a producer with two of them sees when they end up in one loop.
     for (auto producer = producers_.rbegin(); producer != producers_.rend(); ++producer) {
-      if (escaping_.contains(*producer) || module_[*producer].ragged) continue;
+      if (escaping_.contains(*producer) || module_[*producer].ragged || holds_fused_producer(*producer)) continue;
       std::optional<Site> site = common_site(*producer, false);
       if (!site && has_light_outer_levels(module_[*producer])) site = common_site(*producer, true);
       if (site && !crosses_update(*producer)) sites_.emplace(*producer, std::move(*site));
@@ -63,6 +63,13 @@ class Planner {
       for (const RegionId inner : node.regions) survey(inner);
     }
     for (const Id result : module_[region].results) escaping_.insert(producer_of(module_, result));
+  }
+
+  /// Such a producer waits a round, since the sites inside it are in terms of its own index.
+  bool holds_fused_producer(Id producer) const {
+    bool found = false;
+    ir::for_each_node(module_, module_[producer].regions[0], [&](Id id) { found = found || sites_.contains(id); });
+    return found;
   }
 
   const Site* site_of_body(RegionId region) const {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "ir/copier.hpp"
 #include "passes/passes.hpp"
@@ -19,6 +20,7 @@ class RangeAnalysis : public Copier {
  private:
   void rewrite_nodes(RegionId region) override {
     const std::size_t outer = prover_.assumptions();
+    if (source[region].owner == Id::None) function_body_ = builder.current_region();
     if (const Id owner = source[region].owner; owner != Id::None) {
       const Node& form = source[owner];
       const bool is_body = region == form.regions[0];
@@ -39,8 +41,9 @@ class RangeAnalysis : public Copier {
         return bind(node.results, expand(node.regions[*known ? 0 : 1], {}));
     }
     if (node.kind == Kind::Scalar && node.operands.size() > 1) {
-      if (const Id simpler = simplified(node.op, lookup_all(node.operands)); simpler != Id::None)
-        return bind(id, simpler);
+      const Ids operands = lookup_all(node.operands);
+      const Id simpler = simplified(node.op, operands);
+      if (simpler != Id::None && keeps_counters(simpler, operands)) return bind(id, simpler);
     }
     copy(id);
   }
@@ -52,6 +55,30 @@ class RangeAnalysis : public Copier {
     // Learnt first, since the builder rewrites what the check compares once it has passed.
     if (node.retention == Retention::Fence) prover_.assume(operands[0], true);
     copy(id);
+  }
+
+  /// An index that no longer mentioned a loop's counter would take its load out of that loop, which may have no trips.
+  bool keeps_counters(Id simpler, const Ids& operands) const {
+    if (builder.type(simpler) != Type{}) return true;
+    const auto all = roots_of(operands);
+    return all && all == roots_of({simpler});
+  }
+
+  /// The values of inner regions that these are worked out from. Nothing if that would take long to find.
+  std::optional<std::set<Id>> roots_of(Ids pending) const {
+    constexpr std::size_t kMostNodes = 64;
+    std::set<Id> seen;
+    std::set<Id> roots;
+    while (!pending.empty()) {
+      const Id id = pending.back();
+      pending.pop_back();
+      const Node& node = builder[id];
+      if (node.home == RegionId::None || node.home == function_body_ || !seen.insert(id).second) continue;
+      if (seen.size() > kMostNodes) return std::nullopt;
+      if (node.kind == Kind::Scalar) append(pending, node.operands);
+      if (node.kind != Kind::Scalar && node.kind != Kind::Size) roots.insert(id);
+    }
+    return roots;
   }
 
   /// A check for division by zero has the dividend as a detail.
@@ -118,6 +145,7 @@ class RangeAnalysis : public Copier {
   }
 
   Prover prover_;
+  RegionId function_body_ = RegionId::None;
 };
 
 }  // namespace

@@ -13,6 +13,8 @@ using namespace ir;
 namespace {
 
 constexpr int kHeaviestView = 40;
+/// For an array that reads no other, such as iota.
+constexpr int kHeaviestFormula = 6;
 
 /// A nest of Generates, followed down to what gives one element.
 struct Nest {
@@ -63,7 +65,7 @@ bool is_view(const Module& module, const Nest& nest) {
   const Node& element = module[nest.innermost];
   const bool is_plain_load =
       element.kind != Kind::Scalar || (element.op == ScalarOp::Cast && module[element.operands[0]].kind == Kind::Index);
-  return weight <= kHeaviestView && (loads == 0 || (loads == 1 && is_plain_load));
+  return weight <= kHeaviestView && (loads == 0 ? weight <= kHeaviestFormula : loads == 1 && is_plain_load);
 }
 
 /// Copies just the nodes that one element needs.

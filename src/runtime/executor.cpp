@@ -123,6 +123,7 @@ class Executor::Run : public Tracer {
           result().storage = allocate_array(step, frame);
           if (!result().storage) fail(step.message, details(step, 0, frame).data());
           break;
+        case Opcode::Shrink: shrink(frame[in[0]].storage, frame.integer(in[1]) * byte_size(step.type)); break;
         case Opcode::Retain: result().storage = frame[in[0]].storage; break;
         case Opcode::Release: frame[in[0]].storage = {}; break;
         case Opcode::IsUnique: result().bits = frame[in[0]].storage.is_writable() ? 1 : 0; break;

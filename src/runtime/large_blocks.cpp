@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
+
 #include <cstdio>
 #include <limits>
 #include <mutex>
@@ -13,7 +13,6 @@
 #include <type_traits>
 
 #include "runtime/pool.hpp"
-#include "runtime/storage_list.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -21,10 +20,12 @@ namespace {
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 /// Blocks start at different places within this span, so that arrays walked in step fall in different cache sets.
 constexpr std::size_t kStaggerSpan = 4096;
+constexpr std::size_t kStaggers = 61;
 constexpr std::size_t kStaggerStep = 17 * kBlockHeader;
-/// Bounds the search for a fitting block.
-constexpr int kMaxKeptBlocks = 512;
-constexpr std::size_t kKeptAllowance = std::size_t{256} << 20;
+/// Address space is mapped this much at a time, so that blocks of changing sizes can share pages.
+constexpr std::size_t kRegionBytes = std::size_t{1} << 30;
+/// Bounds the search for a fitting hole.
+constexpr int kMaxHoles = 1024;
 
 std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -49,10 +50,8 @@ std::size_t machine_bytes() {
   return bytes;
 }
 
-/// The last huge page is completed only if half of it is used.
-std::size_t mapping_length(std::size_t capacity) {
-  const std::size_t used = kBlockHeader + kStaggerSpan + capacity;
-  return round_up(used, used % kHugePage >= kHugePage / 2 ? kHugePage : static_cast<std::size_t>(getpagesize()));
+std::size_t block_length(std::size_t capacity) {
+  return round_up(kBlockHeader + kStaggerSpan + capacity, static_cast<std::size_t>(getpagesize()));
 }
 
 std::byte* map_pages(std::size_t length) {
@@ -68,32 +67,41 @@ std::byte* map_pages(std::size_t length) {
   return start + skipped;
 }
 
-/// Keeps freed blocks mapped, since faulting fresh pages in costs more than most kernels.
+/// Cuts blocks from mapped address space, and keeps freed ones mapped, since faulting fresh pages in costs more than
+/// most kernels. Neighbouring holes merge, so pages that one size has touched serve any other.
 class LargeBlocks {
  public:
   Storage* allocate(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    Storage* storage = best_fit(bytes);
-    if (storage != nullptr) {
-      stop_keeping(storage);
-      storage->references.store(1, std::memory_order_relaxed);
-    } else {
-      storage = map_block(bytes);
-      if (storage == nullptr) return nullptr;
-    }
-    live_bytes_ += storage->capacity;
-    peak_bytes_ = std::max(peak_bytes_, live_bytes_);
-    return storage;
+    if (bytes > machine_bytes() || live_bytes_ + bytes > machine_bytes()) return nullptr;
+    const std::size_t length = block_length(bytes);
+    Hole* hole = best_fit(length);
+    if (hole == nullptr && grow(length)) hole = best_fit(length);
+    if (hole == nullptr) return nullptr;
+    std::byte* const start = hole->start;
+    *hole = {start + length, hole->length - length};
+    kept_bytes_ -= length;
+    if (hole->length == 0) remove(hole);
+    live_bytes_ += bytes;
+    const std::size_t stagger =
+        reinterpret_cast<std::uintptr_t>(start) / kStaggerSpan % kStaggers * kStaggerStep % kStaggerSpan;
+    return new (start) Storage{.data = start + kBlockHeader + stagger, .capacity = bytes};
   }
 
   void recycle(Storage* storage) {
     const std::lock_guard lock(mutex_);
     live_bytes_ -= storage->capacity;
-    link_first(kept_, storage);
-    if (oldest_ == nullptr) oldest_ = storage;
-    kept_bytes_ += storage->capacity;
-    if (++kept_blocks_ > kMaxKeptBlocks) unmap_oldest();
-    keep_at_most(std::min(machine_bytes() / 4, kKeptAllowance + 2 * peak_bytes_));
+    keep({reinterpret_cast<std::byte*>(storage), block_length(storage->capacity)});
+    keep_at_most(machine_bytes() / 4);
+  }
+
+  void shrink(Storage* storage, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const std::size_t length = block_length(bytes);
+    const std::size_t spare = block_length(storage->capacity) - length;
+    live_bytes_ -= storage->capacity - bytes;
+    storage->capacity = bytes;
+    if (spare > 0) keep({reinterpret_cast<std::byte*>(storage) + length, spare});
   }
 
   void trim() {
@@ -102,57 +110,67 @@ class LargeBlocks {
   }
 
  private:
-  /// Of equal ones the newest, which may still be in the cache.
-  Storage* best_fit(std::size_t bytes) const {
-    Storage* best = nullptr;
-    for (Storage* block = kept_; block != nullptr; block = block->next) {
-      const bool fits = block->capacity >= bytes && block->capacity - bytes <= bytes / 4;
-      if (fits && (best == nullptr || block->capacity < best->capacity)) best = block;
+  struct Hole {
+    std::byte* start;
+    std::size_t length;
+  };
+
+  Hole* end() { return holes_ + hole_count_; }
+  void remove(Hole* hole) { *hole = holes_[--hole_count_]; }
+
+  /// The smallest, which leaves the untouched end of a region for last.
+  Hole* best_fit(std::size_t length) {
+    Hole* best = nullptr;
+    for (Hole* hole = holes_; hole != end(); ++hole) {
+      if (hole->length >= length && (best == nullptr || hole->length < best->length)) best = hole;
     }
     return best;
   }
 
-  Storage* map_block(std::size_t bytes) {
-    if (bytes > machine_bytes() || live_bytes_ + bytes > machine_bytes()) return nullptr;
-    const std::size_t capacity = round_up(bytes, std::bit_floor(bytes) / 8);
+  bool grow(std::size_t needed) {
     const std::size_t comfortable = machine_bytes() / 2;
-    keep_at_most(comfortable - std::min(comfortable, live_bytes_ + capacity));
-
-    std::byte* start = map_pages(mapping_length(capacity));
+    keep_at_most(comfortable - std::min(comfortable, live_bytes_ + needed));
+    std::size_t length = round_up(std::max(needed, std::min(kRegionBytes, machine_bytes() / 8)), kHugePage);
+    std::byte* start = map_pages(length);
     if (start == nullptr) {
       keep_at_most(0);
-      start = map_pages(mapping_length(capacity));
-      if (start == nullptr) return nullptr;
+      length = needed;
+      start = map_pages(length);
     }
-    stagger_ = (stagger_ + kStaggerStep) % kStaggerSpan;
-    return new (start) Storage{.data = start + kBlockHeader + stagger_, .capacity = capacity};
+    if (start != nullptr) keep({start, length});
+    return start != nullptr;
   }
 
-  void stop_keeping(Storage* storage) {
-    if (storage == oldest_) oldest_ = storage->previous;
-    unlink(kept_, storage);
-    kept_bytes_ -= storage->capacity;
-    --kept_blocks_;
+  void keep(Hole added) {
+    kept_bytes_ += added.length;
+    for (Hole* hole = holes_; hole != end();) {
+      if (hole->start + hole->length != added.start && added.start + added.length != hole->start) {
+        ++hole;
+        continue;
+      }
+      added = {std::min(added.start, hole->start), added.length + hole->length};
+      remove(hole);
+    }
+    if (hole_count_ == kMaxHoles) unmap(best_fit(0));
+    holes_[hole_count_++] = added;
   }
 
-  void unmap_oldest() {
-    Storage* const storage = oldest_;
-    stop_keeping(storage);
-    munmap(storage, mapping_length(storage->capacity));
+  void unmap(Hole* hole) {
+    munmap(hole->start, hole->length);
+    kept_bytes_ -= hole->length;
+    remove(hole);
   }
 
   void keep_at_most(std::size_t bytes) {
-    while (kept_bytes_ > bytes) unmap_oldest();
+    while (kept_bytes_ > bytes)
+      unmap(std::max_element(holes_, end(), [](Hole x, Hole y) { return x.length < y.length; }));
   }
 
   std::mutex mutex_;
-  Storage* kept_ = nullptr;  ///< Newest first.
-  Storage* oldest_ = nullptr;
-  int kept_blocks_ = 0;
+  Hole holes_[kMaxHoles] = {};
+  int hole_count_ = 0;
   std::size_t kept_bytes_ = 0;
   std::size_t live_bytes_ = 0;
-  std::size_t peak_bytes_ = 0;
-  std::size_t stagger_ = 0;
 };
 
 static_assert(std::is_trivially_destructible_v<LargeBlocks>, "static destructors may still recycle storage");
@@ -163,6 +181,8 @@ constinit LargeBlocks large_blocks;
 Storage* allocate_large(std::size_t bytes) noexcept { return large_blocks.allocate(bytes); }
 
 void recycle_large(Storage* storage) noexcept { large_blocks.recycle(storage); }
+
+void shrink_large(Storage* storage, std::size_t bytes) noexcept { large_blocks.shrink(storage, bytes); }
 
 void trim_pool() noexcept { large_blocks.trim(); }
 

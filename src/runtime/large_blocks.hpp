@@ -13,5 +13,6 @@ static_assert(sizeof(Storage) <= kBlockHeader);
 /// The half of the pool that maps its blocks from the system. Null if memory is short.
 Storage* allocate_large(std::size_t bytes) noexcept;
 void recycle_large(Storage* storage) noexcept;
+void shrink_large(Storage* storage, std::size_t bytes) noexcept;
 
 }  // namespace weft::runtime

@@ -26,6 +26,7 @@ enum class Opcode : std::uint8_t {
 
   SortOrder,  ///< The same, but `to` gets positions.
   Allocate,   ///< [sizes...] -> storage
+  Shrink,     ///< [storage, count]: the rest is no longer needed.
   Retain,     ///< [storage] -> storage
   Release,    ///< [storage]
   IsUnique,   ///< [storage] -> Bool

@@ -1,5 +1,6 @@
 #include "runtime/pool.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <new>
@@ -115,6 +116,15 @@ StorageRef borrow(const void* data, std::size_t bytes) {
   storage->capacity = bytes;
   storage->borrowed = true;
   return StorageRef(storage);
+}
+
+void shrink(const StorageRef& storage, std::size_t bytes) noexcept {
+  // The capacity is what tells a large block from a small one.
+  bytes = std::max(bytes, kLargestSmall + 1);
+  if (storage->borrowed || bytes >= storage->capacity) return;
+  if (counters.enabled.load(std::memory_order_relaxed))
+    counters.live_bytes -= static_cast<std::int64_t>(storage->capacity - bytes);
+  shrink_large(storage.operator->(), bytes);
 }
 
 void recycle(Storage* storage) noexcept {

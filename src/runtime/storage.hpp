@@ -55,6 +55,9 @@ class StorageRef {
 /// Uninitialised bytes from the pool, aligned to 64, at a valid address even for 0 bytes. Empty if memory is short.
 StorageRef try_allocate(std::size_t bytes) noexcept;
 
+/// Lets the pool have back what lies beyond the first `bytes`, if that is worth its while.
+void shrink(const StorageRef& storage, std::size_t bytes) noexcept;
+
 /// Wraps the caller's bytes, which Weft will only read.
 StorageRef borrow(const void* data, std::size_t bytes);
 
