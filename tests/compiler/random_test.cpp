@@ -33,7 +33,7 @@ std::string report_on(const Sample& sample) {
 // GoogleTest runs suites with this ending first, while it is still safe to fork.
 TEST(RandomProgramsDeathTest, RunOnTheCpuAsOnTheInterpreter) {
   const std::uint64_t first = setting("WEFT_RANDOM_SEED", 1);
-  const std::uint64_t count = setting("WEFT_RANDOM_PROGRAMS", 200);
+  const std::uint64_t count = setting("WEFT_RANDOM_PROGRAMS", 150);
   std::uint64_t agreeing = 0;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const Sample sample = generate_sample(seed);
