@@ -49,6 +49,7 @@ TEST(RandomProgramsDeathTest, RunOnTheCpuAsOnTheInterpreter) {
 TEST(RandomProgramsDeathTest, LoopsWithNoTripsReadNothing) {
   for (const char* body : {"stencil(at => at(n), clamp, in0)", "stencil(at => at(-n), clamp, in0)",
                            "[in0[min(i + n, n - 1)] + in0[i / n] for i < n]", "[sum(in0[i - i:][:1]) for i < n]",
+                           "[reverse(in0[:i + 1])[i] for i < n]", "[in0[:i + 1][0] for i < n]",
                            "map(_ => stencil(at => at(n + 1), clamp, in0), iota(m))"}) {
     const Sample sample{.body = {.text = body},
                         .inputs = {{"in0", {ScalarType::I32, {{"n"}}}}},
