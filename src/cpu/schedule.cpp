@@ -49,6 +49,7 @@ class Scheduler {
     double total = 0;
     nest::Block scheduled;
     for (Statement& statement : block) {
+      if (statement.kind == Kind::Load) loaded_.insert(statement.result());
       Candidate best = best_candidate(statement);
       double inside = 0;
       for (nest::Block& inner : statement.blocks) inside += is_combiner(statement, inner) ? 0 : choose_lanes(inner);
@@ -119,6 +120,8 @@ class Scheduler {
 
   void give_lanes(Statement& loop, bool is_hot) {
     if (loop.body().empty()) return;
+    // Rows whose lengths are data are mostly short, and each further loop is one more branch to mispredict.
+    is_hot = is_hot && !loaded_.contains(loop.operands[1]);
     const Variations variations(program_, loop);
     const int native = target_.vector_bits / variations.data_bits();
     const double size = code_size(program_, loop.body());
@@ -160,6 +163,7 @@ class Scheduler {
   nest::Writer& out_;
   nest::Program& program_;
   const Target& target_;
+  nest::IdSet loaded_;
 };
 
 /// Only whole vectors that are not read again are worth sending past the cache, and only where memory is the limit.

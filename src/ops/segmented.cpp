@@ -9,6 +9,7 @@ struct Segments {
   Id count;
   Id lengths;
   Id offsets;
+  Id longest = Id::None;
 };
 
 Segments checked_segments(Builder& builder, std::string_view operation, const Value& given, const Value& array) {
@@ -17,13 +18,63 @@ Segments checked_segments(Builder& builder, std::string_view operation, const Va
   if (builder.type(lengths).element != ScalarType::I64) {
     lengths = builder.generate(count, [&](Id i) { return Ids{widened(builder, builder.index(given.leaf, {i}))}; })[0];
   }
+  const auto length = [&](Id i) { return Ids{larger(builder, builder.index(lengths, {i}), builder.i64(0))}; };
+  const auto longer = [&](const Ids& left, const Ids& right) { return Ids{larger(builder, left[0], right[0])}; };
+  const Id longest = builder.reduce(count, {builder.i64(0)}, length, longer)[0];
   const Id total = checked_total(builder, operation, lengths);
   const Id n = length_of(builder, operation, array);
   builder.require(
       is_equal(builder, total, n),
       fmt::format("size mismatch in {}: the lengths add up to {{}}, but the array has size {{}}", operation),
       {total, n});
-  return {count, lengths, offsets_of(builder, lengths)};
+  return {count, lengths, offsets_of(builder, lengths), longest};
+}
+
+Value reduce_segments(Builder& builder, const Operator& op, const Segments& segments, const Value& array) {
+  return tabulate(builder, op.operation(), {segments.count}, [&](const Ids& at) {
+    const Id first = builder.index(segments.offsets, at);
+    return reduce_run(builder, op, array, first, builder.index(segments.lengths, at), false);
+  });
+}
+
+/// Cuts each segment into pieces. Returns the lengths and offsets of the pieces, and those of the segments in pieces.
+Ids cut_into_pieces(Builder& builder, const Segments& segments) {
+  const Id piece = builder.i64(4096);
+  const Id counts = builder.generate(segments.count, [&](Id s) {
+    return Ids{builder.scalar(
+        ScalarOp::Div,
+        {add(builder, builder.index(segments.lengths, {s}), subtract(builder, piece, builder.i64(1))), piece})};
+  })[0];
+  const Id total = checked_total(builder, "segmented_reduce", counts);
+  const Id firsts = offsets_of(builder, counts);
+  const Ids pieces = builder.expand(segments.count, total, [&](Id s) {
+    return joined({builder.index(firsts, {s})}, builder.generate(builder.index(counts, {s}), [&](Id k) {
+      const Id skipped = multiply(builder, k, piece);
+      return Ids{smaller(builder, piece, subtract(builder, builder.index(segments.lengths, {s}), skipped)),
+                 add(builder, builder.index(segments.offsets, {s}), skipped)};
+    }));
+  });
+  return joined(pieces, {counts, firsts});
+}
+
+/// Threads share out whole segments, so one that holds much of the array is first cut into pieces. Either way the array
+/// is read in one place, which lets its producer fuse.
+Value reduce_balanced(Builder& builder, const Operator& op, const Segments& segments, const Value& array) {
+  const Id fair_share = builder.scalar(ScalarOp::Div, {length_of(builder, op.operation(), array), builder.i64(64)});
+  const Id is_skewed = is_less(builder, larger(builder, fair_share, builder.i64(1 << 16)), segments.longest);
+  const Ids cut = builder.if_else(
+      is_skewed, [&] { return cut_into_pieces(builder, segments); },
+      [&] {
+        return Ids{segments.lengths, segments.offsets, segments.lengths, segments.offsets};
+      });
+  const Value partials = reduce_segments(builder, op, {builder.size(cut[0], 0), cut[0], cut[1]}, array);
+  const Ids totals = builder.if_else(
+      is_skewed,
+      [&] {
+        return leaves(reduce_segments(builder, op, {segments.count, cut[2], cut[3]}, partials));
+      },
+      [&] { return leaves(partials); });
+  return viewed(builder, like(builder, partials, totals), {segments.count});
 }
 
 /// For each of n elements, whether it starts a segment.
@@ -59,10 +110,8 @@ Value segmented_reduce(Builder& builder, const Binary& function, const Seed& neu
                        const Value& array) {
   const Operator op(builder, "segmented_reduce", function, neutral, array);
   const Segments segments = checked_segments(builder, op.operation(), lengths, array);
-  return tabulate(builder, op.operation(), {segments.count}, [&](const Ids& at) {
-    const Id first = builder.index(segments.offsets, at);
-    return reduce_run(builder, op, array, first, builder.index(segments.lengths, at), false);
-  });
+  if (array.rank > 1) return reduce_segments(builder, op, segments, array);
+  return reduce_balanced(builder, op, segments, array);
 }
 
 Value segmented_scan(Builder& builder, const Binary& function, const Seed& neutral, const Value& lengths,

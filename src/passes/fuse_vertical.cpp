@@ -18,8 +18,6 @@ namespace {
 
 using Sum = Linear<Id>;
 
-/// Up to this weight, work may be repeated for each element of a row, or moved into a sequential loop.
-constexpr int kLightBody = 24;
 constexpr int kDeepestIndex = 6;
 
 /// Where a producer's body will run, in terms of the source module with the consumers around it already fused.
@@ -177,7 +175,8 @@ class Planner {
     for (RegionId region = site.region; region != producer.home; region = parent_of(region)) {
       const Node& form = module_[module_[region].owner];
       if (form.kind == Kind::If) continue;
-      if (counted_loop(region) == nullptr || (is_sequential(form) && !is_light(producer.regions[0]))) return false;
+      if (counted_loop(region) == nullptr || (is_sequential(form) && !is_light(module_, producer.regions[0])))
+        return false;
       std::size_t axis = 0;
       while (axis < used_by.size() &&
              !(used_by[axis] == RegionId::None ? tells_trips_apart(site.indices[axis], region)
@@ -194,11 +193,6 @@ class Planner {
   bool is_sequential(const Node& form) const {
     if (form.kind != Kind::Accumulate) return form.kind == Kind::For;
     return !form.unique && (form.regions.size() == 1 || module_[form.results[0]].type.rank > 1);
-  }
-
-  bool is_light(RegionId body) const {
-    const auto is_heavy = [](const Node& node) { return repeats(node) && node.kind != Kind::Generate; };
-    return !any_node(module_, body, is_heavy) && weight_of(module_, body) <= kLightBody;
   }
 
   /// Whether nearly all the work is done for single elements, so that they may be computed in any order.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/module.hpp"
+#include "ir/builder.hpp"
 #include "ir/walk.hpp"
 
 namespace weft::passes {
@@ -28,8 +28,24 @@ inline bool repeats(const ir::Node& node) {
   return (node.has_results() && node.kind != ir::Kind::If) || node.kind == ir::Kind::Sort;
 }
 
+/// Up to this weight, work costs about as much as the memory traffic around it.
+constexpr int kLightBody = 24;
+
+/// Whether the body of a Generate does only a little arithmetic for each element.
+inline bool is_light(const ir::Module& module, ir::RegionId body) {
+  const auto is_heavy = [](const ir::Node& node) { return repeats(node) && node.kind != ir::Kind::Generate; };
+  return !ir::any_node(module, body, is_heavy) && weight_of(module, body) <= kLightBody;
+}
+
 /// Whether nodes may not pass this one when they move up.
 inline bool is_fence(const ir::Node& node) { return node.retention >= ir::Retention::Fence; }
+
+/// A value of the type, for a place where one is needed and never read.
+inline ir::Id placeholder(ir::Builder& builder, ir::Type type) {
+  const ir::Id zero = builder.constant(Scalar::of_int(type.element, 0));
+  return type.is_array() ? builder.view(builder.literal({zero}), builder.i64(0), ir::Ids(type.rank, builder.i64(0)))
+                         : zero;
+}
 
 /// Visits every node of every function that can run.
 template <class Visit>

@@ -21,11 +21,21 @@ ir::Module simplify(const ir::Module& module, Math math);
 /// Removes the checks that cannot fail, and the comparisons, remainders and clamps that sizes already decide.
 ir::Module analyse_ranges(const ir::Module& module);
 
+/// Moves work that every trip of a loop repeats, but that has a check in it, out of the loop. A light map is
+/// better fused, so it moves by itself only with `light_maps`.
+std::optional<ir::Module> hoist_invariants(const ir::Module& module, bool light_maps);
+
 /// Computes an array's elements where they are read, so that it never reaches memory. Never repeats work.
 std::optional<ir::Module> fuse_vertically(const ir::Module& module);
 
 /// Merges forms that pass over the same data, so that it is read once.
 std::optional<ir::Module> fuse_horizontally(const ir::Module& module);
+
+/// Moves a light map or reduction into the filter that feeds it.
+std::optional<ir::Module> fuse_filters(const ir::Module& module);
+
+/// Works out beforehand the entries of a scatter that reads its own destination, so that it can be in place.
+std::optional<ir::Module> stage_entries(const ir::Module& module);
 
 /// Turns forms and loops of a few constant trips into plain code, so that short vectors live in registers.
 std::optional<ir::Module> unroll(const ir::Module& module);

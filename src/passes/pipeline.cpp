@@ -27,6 +27,7 @@ class Pipeline {
       clean_up();
       fuse();
     }
+    apply("stage-entries", stage_entries);
     apply("slices", share_slices);
     if (is_enabled("delay")) delay_updates_and_calls(module_);
     verify("delay");
@@ -40,10 +41,16 @@ class Pipeline {
     apply("ranges", analyse_ranges);
   }
 
+  bool hoist(bool light_maps) {
+    return apply("hoist", [&](const ir::Module& module) { return hoist_invariants(module, light_maps); });
+  }
+
   void fuse() {
     for (int round = 0; round < kMostRounds; ++round) {
-      const bool vertical = apply("fuse-vertical", fuse_vertically);
-      if (!vertical && !apply("fuse-horizontal", fuse_horizontally)) return;
+      const bool changed = hoist(false) || apply("fuse-vertical", fuse_vertically) ||
+                           apply("fuse-horizontal", fuse_horizontally) || apply("fuse-filters", fuse_filters) ||
+                           hoist(true);
+      if (!changed) return;
       clean_up();
     }
   }
@@ -70,8 +77,9 @@ class Pipeline {
   }
 
   void reject_unknown_names() const {
-    const std::vector<std::string> names{"tail-calls",      "inline", "simplify", "ranges", "fuse-vertical",
-                                         "fuse-horizontal", "unroll", "slices",   "delay"};
+    const std::vector<std::string> names{"tail-calls", "inline",        "simplify",        "ranges",
+                                         "hoist",      "fuse-vertical", "fuse-horizontal", "fuse-filters",
+                                         "unroll",     "stage-entries", "slices",          "delay"};
     for (const std::string& name : settings_.disabled) {
       if (contains(names, name)) continue;
       fail_at(nullptr, fmt::format("there is no pass '{}' to disable; there are {}", name, fmt::join(names, ", ")));

@@ -62,7 +62,7 @@ class TailCallEliminator : public Copier {
     share_slots();
     const std::vector<Type>& results = source[function].result_types;
     placeholders_ = mapped(joined(joined({Type{ScalarType::I32}}, slot_types_), results),
-                           [&](Type type) { return placeholder(type); });
+                           [&](Type type) { return placeholder(builder, type); });
     const Ids last = builder.while_loop(
         entering(function, params, placeholders_),
         [&](const Ids& state) {
@@ -88,10 +88,24 @@ class TailCallEliminator : public Copier {
 
   Id tag(std::int64_t number) { return builder.constant(Scalar::of_int(ScalarType::I32, number)); }
 
-  Id placeholder(Type type) {
-    const Id zero = builder.constant(Scalar::of_int(type.element, 0));
-    return type.is_array() ? builder.view(builder.literal({zero}), builder.i64(0), Ids(type.rank, builder.i64(0)))
-                           : zero;
+  /// Whether every tail call in the region passes a parameter on as it is.
+  bool passes_on(RegionId region, Id param) const {
+    const Node* tail = tail_of(source, region);
+    if (tail == nullptr) return true;
+    if (tail->kind == Kind::Call) return tail->callee != members_[0] || tail->operands[source[param].position] == param;
+    return passes_on(tail->regions[0], param) && passes_on(tail->regions[1], param);
+  }
+
+  /// What never changes stays as it is, so that it need not be state. Other arrays are let go.
+  Ids leaving(const Ids& state, const Ids& results) {
+    const RegionId body = source[members_[0]].body;
+    Ids last{tag(kFinished)};
+    for (std::size_t k = 0; k < slot_types_.size(); ++k) {
+      const bool stays =
+          !slot_types_[k].is_array() || (members_.size() == 1 && passes_on(body, source[body].params[k]));
+      last.push_back(stays ? state[1 + k] : placeholders_[1 + k]);
+    }
+    return joined(last, results);
   }
 
   Ids entering(FunctionId function, const Ids& arguments, Ids state) {
@@ -119,9 +133,7 @@ class TailCallEliminator : public Copier {
     const Node* tail = tail_of(source, id);
     if (tail != nullptr && tail->kind == Kind::Call && !contains(members_, tail->callee)) tail = nullptr;
     for (const Id node : take(region.nodes, region.nodes.size() - (tail != nullptr ? 1 : 0))) visit(node);
-    if (tail == nullptr) {
-      return joined(joined({tag(kFinished)}, drop(take(state, 1 + slot_types_.size()), 1)), lookup_all(region.results));
-    }
+    if (tail == nullptr) return leaving(state, lookup_all(region.results));
     if (tail->kind == Kind::Call) return entering(tail->callee, lookup_all(tail->operands), state);
     return builder.if_else(
         lookup(tail->operands[0]), [&] { return next_state(tail->regions[0], state); },

@@ -33,6 +33,20 @@ std::optional<std::int64_t> unrolled_size(const Module& module, const Node& node
   return trips * size;
 }
 
+/// A few reductions over the same data, such as the sums of an array's three columns, can then share one pass.
+bool is_few_reductions(const Module& module, const Node& node) {
+  constexpr std::int64_t kFew = 4;
+  const auto extent = node.kind == Kind::Generate ? module.constant(node.operands[0]) : std::nullopt;
+  if (!extent || extent->as_int() < 1 || extent->as_int() > kFew ||
+      node_count(module, node.regions[0]) * kFew > kMostNodes / 2)
+    return false;
+  const auto is_other_loop = [&](const Node& inner) {
+    return repeats(inner) && (inner.kind != Kind::Reduce || inner.home != node.regions[0] ||
+                              module[inner.operands[0]].home == node.regions[0]);
+  };
+  return !node.ragged && !any_node(module, node.regions[0], is_other_loop);
+}
+
 bool should_unroll(const Module& module, const Node& node) {
   // Copying long rows into a literal would cost more than the loop.
   const auto makes_long_rows = [&](Id result) {
@@ -40,7 +54,7 @@ bool should_unroll(const Module& module, const Node& node) {
     return node.kind != Kind::For &&
            std::any_of(shape.begin(), shape.end(), [&](Id size) { return size == Id::None || !module.constant(size); });
   };
-  return repeats(node) && unrolled_size(module, node) &&
+  return repeats(node) && (unrolled_size(module, node) || is_few_reductions(module, node)) &&
          std::none_of(node.results.begin(), node.results.end(), makes_long_rows);
 }
 

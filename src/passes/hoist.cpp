@@ -1,0 +1,88 @@
+// The builder moves out of a loop only what cannot fail. This moves the rest, under the condition that the loop runs.
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/copier.hpp"
+#include "passes/measures.hpp"
+#include "passes/passes.hpp"
+#include "support/lists.hpp"
+
+namespace weft::passes {
+
+using namespace ir;
+
+namespace {
+
+/// The nodes of a loop's body that no trip changes, if real work is among them.
+Ids invariant_nodes(const Module& module, RegionId body, bool light_maps) {
+  std::unordered_set<Id> invariant;
+  Ids nodes;
+  for (const Id id : module[body].nodes) {
+    const Node& node = module[id];
+    const Ids inputs = inputs_of(module, node);
+    const auto is_fixed = [&](Id input) {
+      return module[input].home != body || invariant.contains(producer_of(module, input));
+    };
+    const auto traces = [](const Node& inner) { return inner.kind == Kind::Trace; };
+    if (std::all_of(inputs.begin(), inputs.end(), is_fixed) && !holds_within(module, node, traces)) {
+      invariant.insert(id);
+      nodes.push_back(id);
+    } else if (node.retention == Retention::Fence) {
+      break;
+    }
+  }
+  const auto is_work = [&](Id id) {
+    const Node& node = module[id];
+    return holds_within(module, node, repeats) &&
+           (light_maps || node.kind != Kind::Generate || !is_light(module, node.regions[0]));
+  };
+  return std::any_of(nodes.begin(), nodes.end(), is_work) ? nodes : Ids();
+}
+
+class Hoister : public Copier {
+ public:
+  Hoister(const Module& module, Builder& builder, const std::unordered_map<Id, Ids>& invariants)
+      : Copier(module, builder), invariants_(invariants) {}
+
+ private:
+  void rewrite(Id id) override {
+    if (hoisted_.contains(id)) return;
+    if (const auto found = invariants_.find(id); found != invariants_.end())
+      hoist(lookup(source[id].operands[0]), found->second);
+    copy(id);
+  }
+
+  void hoist(Id trips, const Ids& nodes) {
+    Ids values;
+    for (const Id id : nodes) append(values, source[id].has_results() ? source[id].results : Ids{id});
+    const auto compute = [&] {
+      for (const Id id : nodes) visit(id);
+      return lookup_all(values);
+    };
+    const auto skip = [&] {
+      return mapped(source_types(values), [&](Type type) { return placeholder(builder, type); });
+    };
+    bind(values, builder.if_else(builder.scalar(ScalarOp::Lt, {builder.i64(0), trips}), compute, skip));
+    hoisted_.insert(nodes.begin(), nodes.end());
+  }
+
+  const std::unordered_map<Id, Ids>& invariants_;
+  std::unordered_set<Id> hoisted_;
+};
+
+}  // namespace
+
+std::optional<Module> hoist_invariants(const Module& module, bool light_maps) {
+  std::unordered_map<Id, Ids> invariants;
+  for_each_node(module, [&](Id id) {
+    if (!module[id].is_parallel() && module[id].kind != Kind::For) return;
+    if (Ids nodes = invariant_nodes(module, module[id].regions[0], light_maps); !nodes.empty())
+      invariants.emplace(id, std::move(nodes));
+  });
+  if (invariants.empty()) return std::nullopt;
+  return rebuild<Hoister>(module, invariants);
+}
+
+}  // namespace weft::passes
