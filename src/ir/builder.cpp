@@ -134,7 +134,9 @@ int Builder::destination_level(const Ids& inputs, Mobility mobility) const {
 Id Builder::place(Node node, Mobility mobility) {
   const std::size_t hash = hash_of(node);
   if (node.kind != Kind::Trace) {
-    const int outermost = destination_level(node.operands, Mobility::Anywhere);
+    // A check without a message is a fence, which belongs to its own region.
+    const bool is_local = node.kind == Kind::Check && node.text.empty();
+    const int outermost = destination_level(node.operands, is_local ? Mobility::Pinned : Mobility::Anywhere);
     for (int level = static_cast<int>(scopes_.size()) - 1; level >= outermost; --level) {
       const auto [first, last] = scopes_[level].shared.equal_range(hash);
       for (auto twin = first; twin != last; ++twin) {

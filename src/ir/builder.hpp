@@ -52,6 +52,9 @@ class Builder {
   Id check(Id condition, Id value, std::string message, const Ids& details, Retention retention = Retention::IfUsed);
   /// A check that guards all that follows it in this region.
   void require(Id condition, std::string message, const Ids& details, Retention retention = Retention::Fence);
+  /// Stands in for a check that was proved from the counter of a loop. It costs nothing, but keeps what relied on the
+  /// check inside that loop, which may have no trips.
+  void fence() { require(boolean(true), "", {}); }
   /// Keeps the checks among these indices, for a pass that computes an element instead of reading it: the element may
   /// not use them.
   void retain_checks(const Ids& indices);

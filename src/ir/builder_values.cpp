@@ -44,7 +44,8 @@ Id Builder::scalar_of_type(ScalarOp op, ScalarType result, Ids operands) {
 Id Builder::check(Id condition, Id value, std::string message, const Ids& details, Retention retention) {
   Ids operands = use(joined({condition, value}, details));
   condition = operands[0];
-  if (condition == boolean(true)) return operands[1];
+  const bool is_bare_fence = retention == Retention::Fence && message.empty();
+  if (condition == boolean(true) && !is_bare_fence) return operands[1];
   const Id id = place(
       {{.kind = Kind::Check, .retention = retention, .text = std::move(message)}, type(value), std::move(operands)},
       Mobility::Pinned);

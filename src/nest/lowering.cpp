@@ -22,6 +22,7 @@ void Lowering::lower(ir::Id id) {
     case ir::Kind::Size: return define(id, {value(node.operands[0]).sizes[node.position]});
     case ir::Kind::Index: return define(id, {load(value(node.operands[0]), scalars(drop(node.operands, 1)))});
     case ir::Kind::Check: {
+      if (module.constant(node.operands[0]) == Scalar::of_bool(true)) return define(id, value(node.operands[1]));
       const Ids details = scalars(drop(node.operands, 2));
       out.add({.kind = Kind::Check,
                .operands = joined({scalar(node.operands[0])}, details),

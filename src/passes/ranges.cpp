@@ -37,8 +37,10 @@ class RangeAnalysis : public Copier {
     const Node& node = source[id];
     if (node.kind == Kind::Check) return check(id);
     if (node.kind == Kind::If) {
-      if (const auto known = decide(lookup(node.operands[0])))
+      if (const auto known = decide(lookup(node.operands[0]))) {
+        if (!keeps_counters(builder.i64(0), lookup_all(node.operands))) builder.fence();
         return bind(node.results, expand(node.regions[*known ? 0 : 1], {}));
+      }
     }
     if (node.kind == Kind::Scalar && node.operands.size() > 1) {
       const Ids operands = lookup_all(node.operands);
@@ -51,7 +53,12 @@ class RangeAnalysis : public Copier {
   void check(Id id) {
     const Node& node = source[id];
     const Ids operands = lookup_all(node.operands);
-    if (decide(operands[0]) == true || guards_positive_divisor(operands)) return bind(id, operands[1]);
+    if (source.constant(node.operands[0])) return copy(id);
+    if (decide(operands[0]) == true || guards_positive_divisor(operands)) {
+      const bool guards_value = node.retention != Retention::Fence;
+      if (!keeps_counters(guards_value ? operands[1] : builder.i64(0), {operands[0], operands[1]})) builder.fence();
+      return bind(id, operands[1]);
+    }
     // Learnt first, since the builder rewrites what the check compares once it has passed.
     if (node.retention == Retention::Fence) prover_.assume(operands[0], true);
     copy(id);
