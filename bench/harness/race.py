@@ -14,8 +14,7 @@ from .yardsticks import SPIN_DOWN_SECONDS, yardstick
 def compete(case: Case, settings: Settings, table: Table) -> float:
     arguments = case.arguments()
     theirs = yardstick(case.program, arguments)
-    # A program that needs strict math is wrong in any other mode.
-    modes = ["fast", "default"] if case.math == "fast" else [case.math]
+    modes = [case.math, "default"]
     with scratch() as folder:
         job = Job.of(settings.weft, case, arguments, folder)
         wanted = theirs()
@@ -36,7 +35,7 @@ def compete(case: Case, settings: Settings, table: Table) -> float:
         milliseconds(their_seconds),
         milliseconds(our_seconds),
         times(their_seconds / our_seconds),
-        times(default_cost) if "default" in modes else "needs strict",
+        times(default_cost),
         milliseconds(statistics.median(ours[0].compile_seconds for _, ours in rounds)),
     )
     return their_seconds / our_seconds

@@ -89,8 +89,7 @@ Value Emitter::trips_until_aligned(const Statement& loop) {
   const auto store = std::find_if(body.begin(), body.end(), [&](const Statement& statement) {
     return statement.streaming != Id::None && variations_->of(statement.operands[1]).is_consecutive();
   });
-  const auto folds = [](const Statement& statement) { return statement.kind == nest::Kind::Fold; };
-  if (store == body.end() || !loop.accumulators.empty() || std::any_of(body.begin(), body.end(), folds)) return nullptr;
+  if (store == body.end() || !loop.accumulators.empty() || has_own(body, nest::Kind::Fold)) return nullptr;
 
   nest::IdSet needed{store->operands[1]};
   std::vector<const Statement*> indexing;

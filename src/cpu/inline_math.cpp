@@ -34,8 +34,6 @@ constexpr double kLogF32[] = {-0x1.fffffap-2, 0x1.5556f0p-2, -0x1.0004a6p-2, 0x1
 /// (log(1 + f) / s - 2) / s^2 in powers of s^2, where s = f / (2 + f).
 constexpr double kLogF64[] = {0x1.5555555555592p-1, 0x1.999999997ff1ap-2, 0x1.24924941e1415p-2, 0x1.c71c5214645cap-3,
                               0x1.74663ce91a8b1p-3, 0x1.39a1e93e077ebp-3, 0x1.2f03b5718c3edp-3};
-/// ((1 - e)^(-1/2) - 1) / e, by its Taylor series.
-constexpr double kRootCorrection[] = {1.0 / 2, 3.0 / 8, 5.0 / 16, 35.0 / 128};
 
 struct Format {
   int fraction_bits;
@@ -62,15 +60,6 @@ Lanes log_of_one_plus(Lanes f) {
   const Lanes s = f / (f + f.real(2));
   const Lanes square = s * s;
   return multiply_add(s, multiply_add(square, polynomial(square, kLogF64), -f), f);
-}
-
-/// Good to 11 bits, for normal f32 values.
-Lanes estimate_reciprocal_sqrt(Lanes x) {
-  Code& code = x.code();
-  const bool wide = x.count() > 4 && code.target().register_bits > 128;
-  return piece_by_piece(code, {x}, wide ? 8 : 4, [&](const Values& piece) {
-    return code.intrinsic(wide ? "llvm.x86.avx.rsqrt.ps.256" : "llvm.x86.sse.rsqrt.ps", {}, piece);
-  });
 }
 
 }  // namespace
@@ -106,22 +95,6 @@ Lanes emit_log(Lanes x) {
   const Lanes otherwise = x.is(LLVMRealOEQ, 0.0).choose(x.real(-kInfinity), x.real(std::nan("")));
   const Lanes exponent = x.is(LLVMRealOGT, 0.0).choose(if_positive, otherwise);
   return multiply_add(exponent, x.real(std::numbers::ln2), log_of_one_plus(m - x.real(1)));
-}
-
-Value emit_reciprocal_sqrt(Code& code, Value value) {
-  const Lanes x(code, value);
-  const auto by_division = [&] { return x.real(1) / x.call("llvm.sqrt"); };
-  if (!code.target().is_x86() || !code.target().has_fma) return by_division();
-
-  const Lanes single = emit_cast(x, x.float_type(), ScalarType::F32);
-  const Lanes estimate = emit_cast(estimate_reciprocal_sqrt(single), ScalarType::F32, x.float_type());
-  const Lanes error = multiply_add(-(x * estimate), estimate, x.real(1));
-  const Lanes correction = polynomial(error, std::span(kRootCorrection).first(x.width() == 32 ? 2 : 4));
-  const Lanes refined = multiply_add(estimate * error, correction, estimate);
-  // Adding one to the exponent leaves only a positive normal number's bits at two or more in the exponent.
-  constexpr std::int64_t kExponentOne = std::int64_t{1} << kF32.fraction_bits;
-  const Lanes abnormal = (single.as_bits() + single.as_bits().integer(kExponentOne)).is(LLVMIntSLT, 2 * kExponentOne);
-  return mend_lanes(refined, abnormal, by_division);
 }
 
 }  // namespace weft::cpu

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "cpu/rewrites.hpp"
 #include "support/linear.hpp"
@@ -100,6 +101,7 @@ class Splitter {
       sums_[result] = x->times(y->constant);
     const bool x_moves = x->coefficient(counter_) != 0;
     if (x_moves == (y->coefficient(counter_) != 0) || limits_.size() >= kMostLimits) return Id::None;
+    sides_ = {*x, *y};
     const Sum& moving = x_moves ? *x : *y;
     const Sum& fixed = x_moves ? *y : *x;
     switch (statement.op) {
@@ -157,6 +159,10 @@ class Splitter {
 
   /// Limits the interior to where the sum is not negative.
   void require(const Sum& sum, bool edge_is_short) {
+    // A term that cancels in the sum can still make either side wrap.
+    for (const Sum& side : sides_) {
+      for (const auto& [term, coefficient] : side.terms) terms_.insert(term);
+    }
     split_.has_long_edges = split_.has_long_edges || !edge_is_short;
     for (Sum& limit : limits_) {
       if (limit.terms != sum.terms) continue;
@@ -170,23 +176,28 @@ class Splitter {
     const Id begin = split_.interior.operands[0];
     const Id end = split_.interior.operands[1];
     Id safe = out_.boolean(true);
-    const auto small = [&](Id value) {
-      safe = out_.compute(
-          And, {safe, out_.compute(InBounds, {out_.plus(value, out_.i64(kLargestTerm)), out_.i64(2 * kLargestTerm)})});
-      return value;
-    };
+    for (const Id term : terms_) {
+      const auto range = inner_ranges_.find(term);
+      for (const Id value : term == counter_               ? nest::Ids{end}
+                            : range != inner_ranges_.end() ? range->second
+                                                           : nest::Ids{term}) {
+        safe = out_.compute(
+            And,
+            {safe, out_.compute(InBounds, {out_.plus(value, out_.i64(kLargestTerm)), out_.i64(2 * kLargestTerm)})});
+      }
+    }
     Id first = begin;
-    Id last = small(end);
+    Id last = end;
     for (const Sum& limit : limits_) {
       Id rest = out_.i64(limit.constant);
       for (const auto& [term, coefficient] : limit.terms) {
         if (term == counter_) continue;
         Id worst = term;
         if (const auto range = inner_ranges_.find(term); range != inner_ranges_.end()) {
-          const Id final = out_.minus(small(range->second[1]), out_.i64(1));
+          const Id final = out_.minus(range->second[1], out_.i64(1));
           worst = coefficient > 0 ? range->second[0] : final;
         }
-        rest = out_.plus(rest, out_.times(small(worst), out_.i64(coefficient)));
+        rest = out_.plus(rest, out_.times(worst, out_.i64(coefficient)));
       }
       const std::int64_t slope = limit.coefficient(counter_);
       const Id trips = std::abs(slope) == 1 ? rest : out_.compute(FloorDiv, {rest, out_.i64(std::abs(slope))});
@@ -207,6 +218,8 @@ class Splitter {
   std::unordered_map<Id, Sum> sums_;
   std::unordered_map<Id, nest::Ids> inner_ranges_;
   std::vector<Sum> limits_;
+  std::vector<Sum> sides_;  ///< Of the operation being simplified.
+  std::set<Id> terms_;      ///< Of all the sides that limits were taken from.
 };
 
 }  // namespace

@@ -13,10 +13,6 @@ using nest::Statement;
 
 namespace {
 
-bool is_plain(const Statement& statement) {
-  return statement.kind == Kind::Compute || statement.kind == Kind::Load || statement.kind == Kind::Check;
-}
-
 class Jammer {
  public:
   Jammer(nest::Writer& out, const Statement& loop, int trips)
@@ -50,8 +46,7 @@ class Jammer {
 
  private:
   void write_copy(const Statement& statement, nest::Renaming& copy) {
-    const bool is_shared = is_plain(statement) && std::none_of(statement.operands.begin(), statement.operands.end(),
-                                                               [&](Id id) { return dependent_.contains(id); });
+    const bool is_shared = is_plain(statement) && !uses_any(statement, dependent_);
     if (!is_shared || &copy == copies_.data()) {
       out_.add(nest::clone(out_.program(), statement, copy));
     } else {
@@ -73,8 +68,7 @@ nest::IdSet trip_dependent_values(const Statement& loop) {
   });
   nest::for_each_statement(loop.body(), [&](const Statement& statement) {
     const bool follows_operands = is_plain(statement) || statement.kind == Kind::For;
-    if (!follows_operands || std::any_of(statement.operands.begin(), statement.operands.end(),
-                                         [&](Id id) { return dependent.contains(id); })) {
+    if (!follows_operands || uses_any(statement, dependent)) {
       dependent.insert(statement.results.begin(), statement.results.end());
     }
   });
@@ -100,15 +94,12 @@ void write_jammed(nest::Writer& out, const Statement& loop, const std::vector<in
 
 std::optional<Statement> interchange(nest::Writer& out, const Statement& loop) {
   const auto is_free_order = [](const Statement& statement) {
-    const auto keeps_order = [](const Statement& inner) {
-      return inner.kind == Kind::Fold || inner.kind == Kind::Tally;
-    };
     return statement.kind == Kind::For && statement.parallel && statement.accumulators.empty() &&
-           std::none_of(statement.body().begin(), statement.body().end(), keeps_order);
+           !has_own(statement.body(), Kind::Fold) && !has_own(statement.body(), Kind::Tally);
   };
   const nest::Block& body = loop.body();
   if (!is_free_order(loop) || body.empty() || !is_free_order(body.back()) ||
-      !std::all_of(body.begin(), body.end() - 1, is_plain)) {
+      !std::all_of(body.begin(), body.end() - 1, nest::is_plain)) {
     return std::nullopt;
   }
   const nest::IdSet inside = nest::definitions_in(body);

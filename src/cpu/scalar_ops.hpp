@@ -15,8 +15,4 @@ namespace weft::cpu {
 Value emit_scalar_op(Code& code, ScalarOp op, ScalarType type, ScalarType result, int lanes,
                      std::span<const Value> operands, Math math);
 
-/// 1 / sqrt(x) to within 4 ULP, for Math::Fast. On x86 with FMA it refines the processor's estimate, which pays only
-/// where the divider is slow: in an N-body loop on Zen 3, a square root and a division are quicker.
-Value emit_reciprocal_sqrt(Code& code, Value x);
-
 }  // namespace weft::cpu

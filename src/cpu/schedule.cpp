@@ -128,9 +128,7 @@ class Scheduler {
     const bool has_loops = nest::has_loop(loop.body());
     // Several vectors at once hide the latency of a chain of operations, or of a total.
     int vectors = !is_hot || size > kHugeBody ? 1 : size <= kTinyBody && loop.accumulators.size() == 1 ? 4 : 2;
-    const auto folds = [](const Statement& statement) { return statement.kind == Kind::Fold; };
-    if (std::any_of(loop.body().begin(), loop.body().end(), folds))
-      vectors = std::min(vectors, size <= kTinyBody ? 2 : 1);
+    if (has_own(loop.body(), Kind::Fold)) vectors = std::min(vectors, size <= kTinyBody ? 2 : 1);
     while (vectors > 1 && trips_of(program_, loop) < native * vectors) vectors /= 2;
     loop.lanes = std::min(native * vectors, kMostLanes);
     loop.tail_lanes = is_hot && !has_loops && size <= kLargeBody ? native : 0;

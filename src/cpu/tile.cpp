@@ -19,11 +19,6 @@ constexpr std::int64_t kBlock = 256;
 /// For when each trip also touches a new cache line of the other operand.
 constexpr std::int64_t kShortBlock = 64;
 
-bool depends(const Statement& statement, const nest::IdSet& dependent) {
-  return std::any_of(statement.operands.begin(), statement.operands.end(),
-                     [&](Id id) { return dependent.contains(id); });
-}
-
 class TileBuilder {
  public:
   TileBuilder(nest::Writer& out, const Tile& tile, const Variations& variations)
@@ -63,7 +58,7 @@ class TileBuilder {
   std::int64_t block_length() const {
     const Variations along(out_.program(), reduction_);
     const auto is_strided = [&](const Statement& statement) {
-      const Variation index = statement.kind == Kind::Load && depends(statement, dependent_)
+      const Variation index = statement.kind == Kind::Load && uses_any(statement, dependent_)
                                   ? along.of(statement.operands[1])
                                   : Variation();
       return !index.is_uniform() && !index.is_consecutive();
@@ -82,9 +77,7 @@ class TileBuilder {
     nest::Renaming renaming;
     const auto write_common = [&](const nest::Block& statements, Id position) {
       for (const Statement& statement : statements) {
-        const bool is_plain =
-            statement.kind == Kind::Compute || statement.kind == Kind::Load || statement.kind == Kind::Check;
-        if (!is_plain || depends(statement, dependent_)) continue;
+        if (!is_plain(statement) || uses_any(statement, dependent_)) continue;
         const nest::Ids results = out_.add(nest::clone(out_.program(), statement, renaming));
         if (statement.kind == Kind::Load && is_packed(statement))
           out_.store(panels_.at(statement.result()), position, results[0]);
@@ -137,7 +130,7 @@ class TileBuilder {
 
   nest::Block without_common_checks(nest::Block statements) const {
     std::erase_if(statements, [&](const Statement& statement) {
-      return statement.kind == Kind::Check && !depends(statement, dependent_);
+      return statement.kind == Kind::Check && !uses_any(statement, dependent_);
     });
     return statements;
   }
@@ -177,15 +170,16 @@ std::optional<Tile> find_tile(const Statement& loop, const Variations& variation
   for (auto statement = body.begin(); statement != reduction; ++statement) {
     const bool repeatable =
         statement->kind == Kind::Compute || statement->kind == Kind::Load || statement->kind == Kind::Declare;
-    if (!repeatable && (statement->kind != Kind::Check || depends(*statement, dependent))) return std::nullopt;
+    if (!repeatable && (statement->kind != Kind::Check || uses_any(*statement, dependent))) return std::nullopt;
   }
   for (const Statement& statement : reduction->body()) {
-    if (statement.kind != Kind::Load || depends(statement, dependent) || variations.of(statement.result()).is_uniform())
+    if (statement.kind != Kind::Load || uses_any(statement, dependent) ||
+        variations.of(statement.result()).is_uniform())
       continue;
     tile.shared_loads.push_back(statement.result());
   }
   const auto is_trips_check = [&](const Statement& statement) {
-    return statement.kind == Kind::Check && depends(statement, dependent);
+    return statement.kind == Kind::Check && uses_any(statement, dependent);
   };
   const auto allocates = [](const Statement& statement) { return statement.kind == Kind::Allocate; };
   if (tile.shared_loads.empty() || nest::any_statement(reduction->body(), is_trips_check) ||

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -42,6 +43,20 @@ void for_each_use(AnyStatement& statement, const Visit& visit) {
 
 inline bool is_loop(const Statement& statement) { return statement.kind == Kind::For || statement.kind == Kind::Loop; }
 inline bool has_loop(const Block& block) { return any_statement(block, is_loop); }
+
+/// Whether the statement only works out a value or checks one, so that it may be run again or sooner.
+inline bool is_plain(const Statement& statement) {
+  return statement.kind == Kind::Compute || statement.kind == Kind::Load || statement.kind == Kind::Check;
+}
+
+inline bool uses_any(const Statement& statement, const IdSet& values) {
+  return std::any_of(statement.operands.begin(), statement.operands.end(), [&](Id id) { return values.contains(id); });
+}
+
+/// Whether one of the block's own statements is of this kind.
+inline bool has_own(const Block& block, Kind kind) {
+  return std::any_of(block.begin(), block.end(), [&](const Statement& statement) { return statement.kind == kind; });
+}
 
 /// Everything that the block defines, at any depth.
 IdSet definitions_in(const Block& block);

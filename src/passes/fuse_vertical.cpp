@@ -114,7 +114,7 @@ class Planner {
     const Sum& index = site.indices[0];
     if (index.terms.size() == 1 && index == Sum::of(index.terms.begin()->first)) {
       const Node& counter = module_[index.terms.begin()->first];
-      const Node* loop = counter.kind == Kind::Param ? counted_loop(counter.home) : nullptr;
+      const Node* loop = counter.kind == Kind::Param ? counted_loop(module_, counter.home) : nullptr;
       if (loop != nullptr && counter.position == 0 && loop->operands[0] == producer.operands[0] &&
           is_inside(counter.home, producer.home)) {
         return counter.home;
@@ -134,15 +134,6 @@ class Planner {
     return region == outer;
   }
 
-  /// The form whose counter is the region's first parameter.
-  const Node* counted_loop(RegionId region) const {
-    if (module_[region].owner == Id::None) return nullptr;
-    const Node& form = module_[module_[region].owner];
-    const bool counts = region == form.regions[0] ? form.is_parallel() || form.kind == Kind::For
-                                                  : form.kind == Kind::Scan && region == form.regions[2];
-    return counts ? &form : nullptr;
-  }
-
   bool changes_in(const Sum& index, RegionId region) const {
     return std::any_of(index.terms.begin(), index.terms.end(),
                        [&](const auto& term) { return final_region(module_[term.first].home) == region; });
@@ -157,7 +148,7 @@ class Planner {
     if (changing.size() != 1) return false;
     const Node& term = module_[changing[0].first];
     const bool rotates = term.kind == Kind::Scalar && term.op == ScalarOp::FloorMod &&
-                         term.operands[1] == counted_loop(loop)->operands[0];
+                         term.operands[1] == counted_loop(module_, loop)->operands[0];
     return rotates ? tells_trips_apart(sum_of(term.operands[0]), loop) : changing[0].first == module_[loop].params[0];
   }
 
@@ -166,7 +157,7 @@ class Planner {
     const auto is_start = [&](const auto& term) {
       return module_[term.first].kind == Kind::Index && final_region(module_[term.first].home) == outer;
     };
-    return changes_in(sum_of(counted_loop(inner)->operands[0]), outer) &&
+    return changes_in(sum_of(counted_loop(module_, inner)->operands[0]), outer) &&
            std::any_of(index.terms.begin(), index.terms.end(), is_start);
   }
 
@@ -175,7 +166,7 @@ class Planner {
     for (RegionId region = site.region; region != producer.home; region = parent_of(region)) {
       const Node& form = module_[module_[region].owner];
       if (form.kind == Kind::If) continue;
-      if (counted_loop(region) == nullptr || (is_sequential(form) && !is_light(module_, producer.regions[0])))
+      if (counted_loop(module_, region) == nullptr || (is_sequential(form) && !is_light(module_, producer.regions[0])))
         return false;
       std::size_t axis = 0;
       while (axis < used_by.size() &&

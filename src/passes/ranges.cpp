@@ -2,6 +2,7 @@
 #include <set>
 
 #include "ir/copier.hpp"
+#include "passes/measures.hpp"
 #include "passes/passes.hpp"
 #include "passes/prover.hpp"
 #include "support/lists.hpp"
@@ -23,11 +24,9 @@ class RangeAnalysis : public Copier {
     if (source[region].owner == Id::None) function_body_ = builder.current_region();
     if (const Id owner = source[region].owner; owner != Id::None) {
       const Node& form = source[owner];
-      const bool is_body = region == form.regions[0];
-      if (form.kind == Kind::If) prover_.assume(lookup(form.operands[0]), is_body);
-      const bool counts =
-          is_body ? form.is_parallel() || form.kind == Kind::For : form.kind == Kind::Scan && region == form.regions[2];
-      if (counts) prover_.add_counter(lookup(source[region].params[0]), lookup(form.operands[0]));
+      if (form.kind == Kind::If) prover_.assume(lookup(form.operands[0]), region == form.regions[0]);
+      if (counted_loop(source, region) != nullptr)
+        prover_.add_counter(lookup(source[region].params[0]), lookup(form.operands[0]));
     }
     Copier::rewrite_nodes(region);
     prover_.forget(outer);

@@ -22,6 +22,7 @@ struct KernelContext {
   Failure failure;
   const void* stack_limit = nullptr;
   Storage* allocations = nullptr;  ///< Those still alive, so that a failed kernel leaks nothing.
+  std::int64_t small_bytes = 0;    ///< In the small ones among those.
   Launch* launch = nullptr;
 };
 

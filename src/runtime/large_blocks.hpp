@@ -10,6 +10,9 @@ namespace weft::runtime {
 constexpr std::size_t kBlockHeader = 64;
 static_assert(sizeof(Storage) <= kBlockHeader);
 
+/// Anything larger is a large block.
+constexpr std::size_t kLargestSmall = std::size_t{128} << 10;
+
 /// The half of the pool that maps its blocks from the system. Null if memory is short.
 Storage* allocate_large(std::size_t bytes) noexcept;
 void recycle_large(Storage* storage) noexcept;

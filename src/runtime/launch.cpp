@@ -1,6 +1,7 @@
 #include "runtime/launch.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <mutex>
 
 #include "runtime/backoff.hpp"
@@ -49,7 +50,10 @@ bool Launch::run_on_stack(KernelContext& context) {
   if (!spec_.deep_stack) return run_chunks(context);
   bool succeeded = false;
   on_deep_stack([&] {
-    context.stack_limit = deep_stack_limit();
+    // Room for a million calls or so. More would only make endless recursion slow to report.
+    constexpr std::uintptr_t kRecursionBytes = std::uintptr_t{128} << 20;
+    const std::uintptr_t here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    context.stack_limit = std::max(deep_stack_limit(), std::bit_cast<const void*>(here - kRecursionBytes));
     succeeded = run_chunks(context);
   });
   return succeeded;

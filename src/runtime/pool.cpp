@@ -11,7 +11,6 @@
 namespace weft::runtime {
 namespace {
 
-constexpr std::size_t kLargestSmall = std::size_t{128} << 10;
 constexpr std::size_t kThreadCacheBytes = std::size_t{8} << 20;
 
 /// Classes go up by 64 bytes to 256, and then by four equal steps to each power of two.

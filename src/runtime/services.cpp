@@ -1,11 +1,19 @@
 #include "runtime/services.hpp"
 
+#include "runtime/large_blocks.hpp"
 #include "runtime/launch.hpp"
 #include "runtime/sort.hpp"
 #include "runtime/storage_list.hpp"
 
 namespace weft::runtime::services {
 namespace {
+
+/// The pool weighs only large blocks against the machine's memory. Endless recursion could use it all up in small ones.
+constexpr std::int64_t kMostSmallBytes = std::int64_t{1} << 30;
+
+std::int64_t small_bytes_in(const Storage* storage) {
+  return storage->capacity <= kLargestSmall ? static_cast<std::int64_t>(storage->capacity) : 0;
+}
 
 /// Without a locked instruction, since only this thread counts.
 std::int64_t add_references(Storage* storage, std::int64_t change) {
@@ -17,9 +25,11 @@ std::int64_t add_references(Storage* storage, std::int64_t change) {
 }  // namespace
 
 Storage* allocate(KernelContext* context, std::int64_t bytes) noexcept {
-  if (bytes < 0) return nullptr;
+  if (bytes < 0 || context->small_bytes > kMostSmallBytes) return nullptr;
   Storage* const storage = try_allocate(static_cast<std::size_t>(bytes)).release();
-  if (storage != nullptr) link_first(context->allocations, storage);
+  if (storage == nullptr) return nullptr;
+  link_first(context->allocations, storage);
+  context->small_bytes += small_bytes_in(storage);
   return storage;
 }
 
@@ -30,6 +40,7 @@ void retain(Storage* storage) noexcept {
 void release(KernelContext* context, Storage* storage) noexcept {
   if (storage == nullptr || add_references(storage, -1) > 0) return;
   unlink(context->allocations, storage);
+  context->small_bytes -= small_bytes_in(storage);
   recycle(storage);
 }
 

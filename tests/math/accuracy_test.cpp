@@ -151,18 +151,6 @@ TEST(Shortcuts, FastDivisionByAConstant) {
   }
 }
 
-TEST(Shortcuts, ReciprocalSquareRoot) {
-  for (const ScalarType type : {F32, F64}) {
-    const Columns operands = math_operands(type, 1);
-    std::vector<Exact> expected;
-    for (const Scalar x : operands[0]) expected.push_back(1 / std::sqrt(Exact{x.as_float()}));
-    expect_accurate(Sqrt, operands, expected, Target::host(), {1, 2, 4, 16}, [&](const Variant& variant) {
-      return run_emitted(variant, type, operands,
-                         [](Code& code, const Values& values) { return emit_reciprocal_sqrt(code, values[0]); });
-    });
-  }
-}
-
 TEST(WholeResults, AreExact) {
   struct Case {
     ScalarOp op;
