@@ -18,6 +18,13 @@ namespace {
 constexpr std::int64_t kKernelStackBytes = 96 << 10;
 constexpr std::int64_t kFunctionStackBytes = 256;
 
+/// Whether the value is an integer that was loaded from the slot, plus something.
+bool adds_to(Value value, Value slot) {
+  if (LLVMIsAInstruction(value) == nullptr || LLVMGetInstructionOpcode(value) != LLVMAdd) return false;
+  const Value first = LLVMGetOperand(value, 0);
+  return LLVMIsALoadInst(first) != nullptr && LLVMGetOperand(first, 0) == slot;
+}
+
 }  // namespace
 
 Value emit_kernel(Code& code, const nest::Program& program, const nest::Kernel& kernel, Math math) {
@@ -220,8 +227,14 @@ void Emitter::assign(Id id, const Emitted& value) {
   Value lanes = vector(value);
 
   const bool idle_lanes_are_dead = variable.dies_with_loop && loop_masks_ == std::pair(mask_, variable.mask);
-  if (mask_ != variable.mask && !idle_lanes_are_dead)
-    lanes = masks_.blend(active(), lanes, code_.load(variable.type, variable.slot));
+  if (mask_ != variable.mask && !idle_lanes_are_dead) {
+    const Value old = code_.load(variable.type, variable.slot);
+    // A count takes a masked step, which is cheaper than a blend and leaves the float units free.
+    const auto masked_step = [&] {
+      return code_.bit_and(code_.sub(lanes, old), code_.resize(active(), Code::bits_of(variable.type), true));
+    };
+    lanes = adds_to(lanes, variable.slot) ? code_.add(old, masked_step()) : masks_.blend(active(), lanes, old);
+  }
   code_.store(lanes, variable.slot);
 }
 

@@ -83,8 +83,11 @@ class Splitter {
       }
       for (nest::Block& inner : statement.blocks) simplify(inner);
       const Id simpler = statement.kind == Kind::Compute ? simplified(statement) : Id::None;
-      if (simpler == Id::None) kept.push_back(std::move(statement));
-      if (simpler != Id::None) replaced_[statement.result()] = simpler;
+      if (simpler == Id::None) {
+        kept.push_back(std::move(statement));
+      } else {
+        replaced_[statement.result()] = simpler;
+      }
     }
     block = std::move(kept);
   }
