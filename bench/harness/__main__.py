@@ -31,8 +31,8 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"only the rows that start so. The cases are {', '.join(CASES)}")
-    add("-s", "--section", action="append", choices=SECTIONS, help="may be repeated (default: all but rivals)")
-    add("--rivals", action="store_true", help="install JAX and Numba, and add the section that times them")
+    add("-s", "--section", action="append", choices=SECTIONS, help="may be repeated (default: all)")
+    add("--rivals", action="store_true", help="install JAX and Numba, which are timed wherever they are installed")
     add("--quick", action="store_true", help="tiny inputs, to check the harness: the times mean nothing")
     add("--write-docs", action="store_true", help="rewrite these sections of performance.md, and its chart")
     add("--docs", type=Path, default=DOCS, metavar="FOLDER", help="where performance.md is (default: docs)")
@@ -52,7 +52,7 @@ def parse() -> argparse.Namespace:
 def main() -> None:
     options = parse()
     settings = Settings(options.weft.resolve(), tuple(options.names), options.quick, options.runs, options.rounds)
-    chosen = set(options.section or SECTIONS.keys() - {"rivals"}) | ({"rivals"} if options.rivals else set())
+    chosen = set(options.section or SECTIONS.keys()) | ({"rivals"} if options.rivals else set())
     rows, failures = 0, []
     for name, run in SECTIONS.items():
         if name not in chosen:

@@ -68,7 +68,7 @@ class Splitter {
     for (Statement& statement : block) {
       nest::for_each_use(statement, [&](Id& id) { id = replaced_.contains(id) ? replaced_.at(id) : id; });
       const nest::Ids& in = statement.operands;
-      if (statement.kind == Kind::For && !inside_.contains(in[0]) && !inside_.contains(in[1])) {
+      if (statement.kind == Kind::For && !uses_any(statement, inside_) && !contains(in, counter_)) {
         inner_ranges_[statement.result()] = in;
         sums_[statement.result()] = Sum::of(statement.result());
       }

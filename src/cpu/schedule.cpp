@@ -20,6 +20,8 @@ constexpr int kMostJammedTrips = 6;
 constexpr int kUnrolledTrips = 4;
 /// Bounds the search. A deeper nest gets its lanes further in.
 constexpr int kDeepestInnerLoops = 5;
+/// Lanes would scatter over so many branches, and LLVM takes quadratic time over their masks.
+constexpr int kMostMaskedBranches = 48;
 /// In instructions: a body up to the first size is unrolled further, and one over the second is emitted only once.
 constexpr double kTinyBody = 8;
 constexpr double kLargeBody = 60;
@@ -84,6 +86,10 @@ class Scheduler {
     if (loop.kind != Kind::For || !loop.parallel || loop.body().empty() ||
         nests_deeper_than(loop.body(), kDeepestInnerLoops))
       return {};
+    int branches = 0;
+    nest::for_each_statement(loop.body(),
+                             [&](const Statement& statement) { branches += statement.kind == Kind::If ? 1 : 0; });
+    if (branches > kMostMaskedBranches) return {};
     Candidate best = candidate(loop);
     if (auto swapped = interchange(out_, loop);
         swapped && find_tile(swapped->body()[0], Variations(program_, *swapped))) {

@@ -118,8 +118,13 @@ int Builder::level_of(Id id) const {
 int Builder::destination_level(const Ids& inputs, Mobility mobility) const {
   int needed = 0;
   for (const Id input : inputs) needed = std::max(needed, level_of(input));
+  // Hoisting out of a long chain of branches would keep the values of all of them alive at once.
+  constexpr int kMostBranchesLeft = 4;
+  int branches = 0;
   const auto may_leave = [&](const Scope& scope) {
     switch (mobility) {
+      case Mobility::OutOfBranches:
+        return scope.flow == Flow::Loop || (scope.flow == Flow::Branch && ++branches <= kMostBranchesLeft);
       case Mobility::Anywhere: return scope.flow != Flow::Function;
       case Mobility::OutOfLoops: return scope.flow == Flow::Loop;
       case Mobility::OutOfUnfencedLoops: return scope.flow == Flow::Loop && !scope.fenced;

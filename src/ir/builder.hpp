@@ -133,7 +133,7 @@ class Builder {
     std::unordered_set<Id> checked_sizes;
   };
   /// How far out a node may move.
-  enum class Mobility : std::uint8_t { Pinned, OutOfUnfencedLoops, OutOfLoops, Anywhere };
+  enum class Mobility : std::uint8_t { Pinned, OutOfUnfencedLoops, OutOfLoops, OutOfBranches, Anywhere };
   struct Closure {
     std::size_t declared_params = 0;
     Ids captured;

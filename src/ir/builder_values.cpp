@@ -38,7 +38,7 @@ Id Builder::scalar_of_type(ScalarOp op, ScalarType result, Ids operands) {
   const bool on_sizes =
       !is_float(type(operands.back()).element) && (result == ScalarType::I64 || result == ScalarType::Bool);
   return place({{.kind = Kind::Scalar, .op = op}, {result}, std::move(operands)},
-               on_sizes ? Mobility::Anywhere : Mobility::OutOfLoops);
+               on_sizes ? Mobility::OutOfBranches : Mobility::OutOfLoops);
 }
 
 Id Builder::check(Id condition, Id value, std::string message, const Ids& details, Retention retention) {

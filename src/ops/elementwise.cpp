@@ -118,9 +118,12 @@ void check_types(const Builder& builder, std::string_view name, ScalarOp op, con
   }
   const ScalarType type = builder.type(scalars.back()).element;
   for (const Id scalar : drop(scalars, has_condition ? 1 : 0)) {
-    if (builder.type(scalar).element == type) continue;
+    const ScalarType other = builder.type(scalar).element;
+    if (other == type) continue;
+    const bool other_is_roomier =
+        std::pair(is_float(other), byte_size(other)) > std::pair(is_float(type), byte_size(type));
     fail(builder, "{} needs operands of one type, but got {}; convert one with a cast such as {}(x)", name,
-         type_names(builder, shown), name_of(type));
+         type_names(builder, shown), name_of(other_is_roomier ? other : type));
   }
   if (!accepts(op, type)) fail(builder, "{} takes {}, but got {}", name, domain_of(op), type_names(builder, shown));
 }
