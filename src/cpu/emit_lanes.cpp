@@ -35,7 +35,7 @@ void Emitter::emit_lane_loop(const Statement& loop) {
   const Variations variations(program_, loop);
   lane_loop_ = &loop;
   variations_ = &variations;
-  masks_.set_width(variations.data_bits());
+  masks_.set_width(variations.mask_bits());
   const Value begin = scalar(loop.operands[0]);
   const Value end = scalar(loop.operands[1]);
   const auto outer = mapped(loop.accumulators, [&](Id id) { return variables_.at(id); });
@@ -121,7 +121,7 @@ void Emitter::run_trips(const Statement& loop, Value begin, Value end, int lanes
     Value mask = nullptr;
     if (masked) {
       const Value left = code_.intrinsic("llvm.smin", {code_.sub(end, counter), code_.i64(lanes)});
-      const Value limit = code_.splat(code_.resize(left, variations_->data_bits(), false), lanes);
+      const Value limit = code_.splat(code_.resize(left, variations_->mask_bits(), false), lanes);
       mask = masks_.compare(LLVMIntSLT, Code::ramp(Code::type_of(limit)), limit);
     }
     values_[loop.result()] = {counter, code_.i64(1)};

@@ -42,6 +42,13 @@ bool nests_deeper_than(const nest::Block& block, int loops) {
          });
 }
 
+/// Their polynomials are long chains, in which each step waits for the last.
+bool has_inline_math(const nest::Block& block) {
+  return nest::any_statement(block, [](const Statement& statement) {
+    return statement.kind == Kind::Compute && (statement.op == ScalarOp::Exp || statement.op == ScalarOp::Log);
+  });
+}
+
 class Scheduler {
  public:
   Scheduler(nest::Writer& out, const Target& target) : out_(out), program_(out.program()), target_(target) {}
@@ -101,7 +108,7 @@ class Scheduler {
 
   Candidate candidate(const Statement& loop) {
     const Variations variations(program_, loop);
-    if (!variations.can_vectorise()) return {};
+    if (!variations.can_vectorise() || is_sparse_row(loop, variations)) return {};
     Candidate result{vector_cost(program_, loop, variations, target_), loop, split_interior(out_, loop)};
     if (result.split) {
       const Statement& interior = result.split->interior;
@@ -110,6 +117,15 @@ class Scheduler {
       result.cost = cost * trips_of(program_, loop) / trips_of(program_, interior);
     }
     return result;
+  }
+
+  /// A gather loads no faster than scalar code does, and a row whose length is data rarely fills many vectors.
+  bool is_sparse_row(const Statement& loop, const Variations& variations) const {
+    const auto gathers = [&](const Statement& statement) {
+      return statement.kind == Kind::Load && variations.of(statement.operands[1]).kind == Variation::Kind::Varying;
+    };
+    return loaded_.contains(loop.operands[1]) && code_size(program_, loop.body()) <= 2 * kTinyBody &&
+           nest::any_statement(loop.body(), gathers);
   }
 
   nest::Block vectorised(Candidate chosen) {
@@ -133,7 +149,9 @@ class Scheduler {
     const double size = code_size(program_, loop.body());
     const bool has_loops = nest::has_loop(loop.body());
     // Several vectors at once hide the latency of a chain of operations, or of a total.
-    int vectors = !is_hot || size > kHugeBody ? 1 : size <= kTinyBody && loop.accumulators.size() == 1 ? 4 : 2;
+    const bool is_one_total = size <= kTinyBody && loop.accumulators.size() == 1;
+    const bool is_long_chain = !has_loops && size > kLargeBody && size <= kHugeBody / 4 && has_inline_math(loop.body());
+    int vectors = !is_hot || size > kHugeBody ? 1 : is_one_total || is_long_chain ? 4 : 2;
     if (has_own(loop.body(), Kind::Fold)) vectors = std::min(vectors, size <= kTinyBody ? 2 : 1);
     while (vectors > 1 && trips_of(program_, loop) < native * vectors) vectors /= 2;
     loop.lanes = std::min(native * vectors, kMostLanes);

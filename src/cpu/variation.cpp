@@ -33,6 +33,20 @@ Variation Variations::of(Id id) const {
   return found == variations_.end() ? Variation() : found->second;
 }
 
+/// A `while` loop's count feeds its mask and the mask its count, so a change of width between them would slow every
+/// trip.
+int Variations::mask_bits() const {
+  const auto repeats = [](const Statement& statement) { return statement.kind == Step::Loop; };
+  const auto is_narrow_count = [&](const Statement& statement) {
+    return statement.kind == Step::Declare && program_[statement.result()].type == ScalarType::I32 &&
+           !of(statement.result()).is_uniform();
+  };
+  return data_bits_ == 64 && nest::any_statement(loop_.body(), repeats) &&
+                 nest::any_statement(loop_.body(), is_narrow_count)
+             ? 32
+             : data_bits_;
+}
+
 bool Variations::any_varies(const nest::Ids& ids) const {
   return std::any_of(ids.begin(), ids.end(), [&](Id id) { return !of(id).is_uniform(); });
 }

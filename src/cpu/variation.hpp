@@ -30,6 +30,8 @@ class Variations {
   Variation of(nest::Id id) const;
   /// The width of the type that most of the work is in. It decides how many lanes make a register.
   int data_bits() const { return data_bits_; }
+  /// The width of the lanes of masks.
+  int mask_bits() const;
 
  private:
   void visit(const nest::Block& block, int divergence);
