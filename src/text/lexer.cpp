@@ -87,7 +87,7 @@ class Lexer {
 
   void skip_blanks() {
     for (bool comment = false; !at_end(); advance()) {
-      comment = current_ == '#' || (comment && current_ != '\n');
+      comment = current_ == '#' || (comment && current_ != '\n' && current_ != '\r');
       if (!comment && current_ != ' ' && current_ != '\t' && current_ != '\r' && current_ != '\n') return;
     }
   }
