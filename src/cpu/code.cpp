@@ -284,8 +284,6 @@ void Code::masked_store(Value value, Value address, Value mask) {
 
 Value Code::gather(Type type, Value addresses, Value mask) { return masked_load(type, addresses, mask); }
 
-void Code::scatter(Value value, Value addresses, Value mask) { masked_store(value, addresses, mask); }
-
 Value Code::splat(Value scalar, int lanes) {
   if (lanes == 1 || LLVMIsConstant(scalar) != 0) return constant_splat(scalar, lanes);
   const Value first = insert(LLVMGetPoison(with_lanes(type_of(scalar), lanes)), scalar, 0);

@@ -82,8 +82,6 @@ class Code {
   Block add_block(const char* name = "");
   Block block() const { return LLVMGetInsertBlock(builder_); }
   void continue_in(Block block) { LLVMPositionBuilderAtEnd(builder_, block); }
-  /// Whether the current block has its branch or return.
-  bool is_terminated() const { return LLVMGetBasicBlockTerminator(block()) != nullptr; }
   void jump(Block to) { LLVMBuildBr(builder_, to); }
   void branch(Value condition, Block if_true, Block if_false, Odds odds = Odds::Unknown);
   /// Null returns nothing.
@@ -119,8 +117,6 @@ class Code {
   Value masked_load(Type type, Value address, Value mask);
   void masked_store(Value value, Value address, Value mask);
   Value gather(Type type, Value addresses, Value mask);
-  /// Of lanes with the same address, the last wins.
-  void scatter(Value value, Value addresses, Value mask);
 
   // Lanes.
   Value splat(Value scalar, int lanes);
@@ -143,7 +139,6 @@ class Code {
   Value mul(Value a, Value b) { return binary(is_float(type_of(a)) ? LLVMFMul : LLVMMul, a, b); }
   Value bit_and(Value a, Value b) { return binary(LLVMAnd, a, b); }
   Value bit_or(Value a, Value b) { return binary(LLVMOr, a, b); }
-  Value bit_xor(Value a, Value b) { return binary(LLVMXor, a, b); }
   Value bit_not(Value a) { return LLVMBuildNot(builder_, a, ""); }
   Value binary(LLVMOpcode opcode, Value a, Value b) { return LLVMBuildBinOp(builder_, opcode, a, b, ""); }
   Value compare(LLVMIntPredicate test, Value a, Value b) { return LLVMBuildICmp(builder_, test, a, b, ""); }

@@ -159,7 +159,7 @@ Values Emitter::combine_lanes(const Statement& statement, Values vectors) {
 }
 
 bool Emitter::crosses_lanes(const Statement& statement) const {
-  return lane_loop_ != nullptr && &statement >= &lane_loop_->body().front() && &statement <= &lane_loop_->body().back();
+  return lane_loop_ != nullptr && nest::is_own(lane_loop_->body(), statement);
 }
 
 void Emitter::fold(const Statement& statement) {

@@ -61,7 +61,7 @@ void Variations::visit(const nest::Block& block, int divergence) {
 
 void Variations::visit(const Statement& statement, int divergence) {
   const nest::Ids& in = statement.operands;
-  const bool is_own = &statement >= &loop_.body().front() && &statement <= &loop_.body().back();
+  const bool is_own = nest::is_own(loop_.body(), statement);
   switch (statement.kind) {
     case Step::Compute: variations_[statement.result()] = of_computation(statement); break;
     case Step::Declare:

@@ -53,6 +53,11 @@ inline bool uses_any(const Statement& statement, const IdSet& values) {
   return std::any_of(statement.operands.begin(), statement.operands.end(), [&](Id id) { return values.contains(id); });
 }
 
+/// Whether the statement stands directly in the block.
+inline bool is_own(const Block& block, const Statement& statement) {
+  return &statement >= &block.front() && &statement <= &block.back();
+}
+
 /// Whether one of the block's own statements is of this kind.
 inline bool has_own(const Block& block, Kind kind) {
   return std::any_of(block.begin(), block.end(), [&](const Statement& statement) { return statement.kind == kind; });
