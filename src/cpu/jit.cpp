@@ -36,6 +36,11 @@ void check(LLVMErrorRef error) {
   if (error != nullptr) internal_fault("LLVM: " + text_of(error));
 }
 
+std::string take_bytes(LLVMMemoryBufferRef buffer) {
+  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owner(buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
 void initialise_llvm() {
   static const bool kFailed = LLVMInitializeNativeTarget() != 0 || LLVMInitializeNativeAsmPrinter() != 0;
   if (kFailed) internal_fault("this build of LLVM cannot generate code for this processor");
@@ -81,13 +86,13 @@ class Machine {
     check(error);
   }
 
-  LLVMMemoryBufferRef emit(Code& code, LLVMCodeGenFileType kind) const {
+  std::string emit(Code& code, LLVMCodeGenFileType kind) const {
     LLVMMemoryBufferRef buffer = nullptr;
     char* message = nullptr;
     if (LLVMTargetMachineEmitToMemoryBuffer(machine_, code.module(), kind, &message, &buffer) != 0) {
       internal_fault("LLVM: " + take_message(message));
     }
-    return buffer;
+    return take_bytes(buffer);
   }
 
  private:
@@ -150,11 +155,11 @@ class Linker {
     return *linker;
   }
 
-  /// Takes over `object`.
-  MachineCode link(LLVMMemoryBufferRef object, const std::string& entry) {
+  MachineCode link(std::string_view bytes, const std::string& entry) {
     const std::lock_guard lock(mutex_);
     LLVMOrcResourceTrackerRef tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_));
     LLVMOrcExecutorAddress address = 0;
+    LLVMMemoryBufferRef object = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.data(), bytes.size(), "kernel");
     LLVMErrorRef error = LLVMOrcLLJITAddObjectFileWithRT(jit_, tracker, object);
     if (error == nullptr) error = LLVMOrcLLJITLookup(jit_, &address, entry.c_str());
     if (error != nullptr) {
@@ -169,6 +174,7 @@ class Linker {
 
  private:
   Linker() {
+    initialise_llvm();
     check(LLVMOrcCreateLLJIT(&jit_, nullptr));
     LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit_),
                                 LLVMOrcCreateCustomCAPIDefinitionGenerator(define_externals, nullptr, nullptr));
@@ -191,16 +197,19 @@ class Linker {
 
 }  // namespace
 
-MachineCode compile(Code& code, Value entry) {
-  // All entry points share one table of symbols.
-  static std::atomic<std::uint64_t> entries = 0;
-  const std::string name = "weft.entry." + std::to_string(entries++);
-  LLVMSetValueName2(entry, name.data(), name.size());
-
+std::string object_file(Code& code, Value entry, const std::string& symbol) {
+  LLVMSetValueName2(entry, symbol.data(), symbol.size());
   const Machine machine(code.target());
   machine.optimise(code, entry);
-  Linker& linker = Linker::instance();
-  return linker.link(machine.emit(code, LLVMObjectFile), name);
+  return machine.emit(code, LLVMObjectFile);
+}
+
+MachineCode load(std::string_view object, const std::string& symbol) { return Linker::instance().link(object, symbol); }
+
+MachineCode compile(Code& code, Value entry) {
+  static std::atomic<std::uint64_t> entries = 0;
+  const std::string symbol = "weft.entry." + std::to_string(entries++);
+  return load(object_file(code, entry, symbol), symbol);
 }
 
 std::string llvm_listing(Code& code, Value entry) {
@@ -211,10 +220,7 @@ std::string llvm_listing(Code& code, Value entry) {
 std::string assembly_listing(Code& code, Value entry) {
   const Machine machine(code.target());
   machine.optimise(code, entry);
-  LLVMMemoryBufferRef buffer = machine.emit(code, LLVMAssemblyFile);
-  std::string text(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-  LLVMDisposeMemoryBuffer(buffer);
-  return text;
+  return machine.emit(code, LLVMAssemblyFile);
 }
 
 }  // namespace weft::cpu

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "cpu/code.hpp"
 
@@ -26,8 +27,14 @@ class MachineCode {
 // may work on different Codes at once. Whatever LLVM refuses is an InternalError; so is malformed code, if the
 // environment variable WEFT_VERIFY is set.
 
+/// A relocatable, position-independent ELF object for code.target(), which defines only `symbol`. It holds no address
+/// of this process: it names what it needs of runtime::services, SLEEF and the C library.
+std::string object_file(Code& code, Value entry, const std::string& symbol);
 MachineCode compile(Code& code, Value entry);
 std::string llvm_listing(Code& code, Value entry);
 std::string assembly_listing(Code& code, Value entry);
+
+/// Puts an object_file into executable memory. No two that are loaded at once may have the same symbol.
+MachineCode load(std::string_view object, const std::string& symbol);
 
 }  // namespace weft::cpu
