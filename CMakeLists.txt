@@ -50,6 +50,7 @@ weft_layer(api USES ops text compile io tuning)
 set_source_files_properties(src/api/cache.cpp src/api/data.cpp src/compile/placed_program.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 include(cmake/Package.cmake)
+add_subdirectory(python)
 add_subdirectory(examples)
 add_subdirectory(bench)
 
