@@ -32,6 +32,8 @@ weft_layer(cpu USES nest runtime LINKS weft_llvm PRIVATE_LINKS weft_sleef)
 weft_layer(gpu USES nest runtime)
 weft_layer(compile USES ir runtime PRIVATE_LINKS weft_passes weft_interp weft_nest weft_cpu weft_gpu)
 
+weft_layer(cluster USES ops compile PRIVATE_LINKS weft_passes)
+
 weft_layer(text USES ops runtime)
 
 include(cmake/Files.cmake)
