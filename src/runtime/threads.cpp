@@ -1,26 +1,23 @@
 #include "runtime/threads.hpp"
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "runtime/backoff.hpp"
+#include "runtime/crew.hpp"
 #include "runtime/float_environment.hpp"
 
 namespace weft::runtime {
 namespace {
 
-constexpr std::size_t kWorkerStackBytes = std::size_t{16} << 20;
 /// TBB starts no more threads than this, unless there are more cores.
 constexpr int kMaxThreads = 256;
 /// Each task taken on while waiting sits on the stack of the one that waits.
@@ -73,21 +70,15 @@ enum class WhileWaiting : std::uint8_t { Idle, Help };
 /// The threads behind one thread count.
 class Team {
  public:
-  explicit Team(int threads) : threads_(threads), arena_(threads) {}
+  Team(int threads, Crew& crew) : threads_(threads), crew_(crew) {}
 
   void run(Job& job, WhileWaiting waiting) {
     const Opening opening(*this, job);
-    arena_.execute([&] {
-      // Isolation keeps this thread from starting unrelated work, and the context from being cancelled with the host's.
-      tbb::this_task_arena::isolate([&] {
-        tbb::task_group_context context(tbb::task_group_context::isolated);
-        tbb::task_group group(context);
-        for (int k = 1; k < std::min(job.calls(), threads_); ++k) group.run([&job] { job.run_unclaimed(); });
-        job.run_unclaimed();
-        wait_for(job, waiting);
-        group.wait();
-      });
-    });
+    const auto own = [&] {
+      job.run_unclaimed();
+      wait_for(job, waiting);
+    };
+    crew_.run(std::min(job.calls(), threads_) - 1, std::cref(own), [&job] { job.run_unclaimed(); });
   }
 
  private:
@@ -140,34 +131,34 @@ class Team {
   }
 
   const int threads_;
-  tbb::task_arena arena_;
+  Crew& crew_;
   std::mutex mutex_;
   std::vector<Job*> open_jobs_;
 };
 
 class Teams {
  public:
+  explicit Teams(Crew& (*make_crew)(int threads)) : make_crew_(make_crew) {}
+
   Team& of_size(int threads) {
     const std::lock_guard lock(mutex_);
-    if (threads > most_threads_) {
-      // TBB obeys the lowest of the limits that exist, so the old one has to go.
-      limit_ = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, threads);
-      most_threads_ = threads;
-    }
-    return teams_.try_emplace(threads, threads).first->second;
+    if (const auto known = teams_.find(threads); known != teams_.end()) return known->second;
+    return teams_.try_emplace(threads, threads, make_crew_(threads)).first->second;
   }
 
  private:
+  Crew& (*const make_crew_)(int threads);
   std::mutex mutex_;
-  tbb::global_control stack_size_{tbb::global_control::thread_stack_size, kWorkerStackBytes};
-  std::unique_ptr<tbb::global_control> limit_;
-  int most_threads_ = Threads::available();
   std::map<int, Team> teams_;
 };
 
 Team& team_of(int threads) {
   // Never destroyed, so that static destructors may still run programs.
-  static auto* const teams = new Teams;
+  static Teams* teams = [] {
+    // The child of a fork has none of the threads, and TBB cannot start anew.
+    pthread_atfork(nullptr, nullptr, [] { teams = new Teams(make_plain_crew); });
+    return new Teams(make_shared_crew);
+  }();
   return teams->of_size(std::min(threads, std::max(kMaxThreads, Threads::available())));
 }
 
