@@ -49,8 +49,7 @@ target_link_libraries(weft_command PRIVATE weft_cli)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 
 weft_layer(api USES ops text compile io tuning)
-set_source_files_properties(src/api/cache.cpp src/api/data.cpp src/compile/placed_program.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(src/api/cache.cpp src/api/data.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 include(cmake/Package.cmake)
 add_subdirectory(python)
 add_subdirectory(examples)

@@ -6,7 +6,6 @@
 #include "compile/planner.hpp"
 #include "compile/report.hpp"
 #include "compile/report_placement.hpp"
-#include "compile/targets.hpp"
 #include "cpu/emit.hpp"
 #include "cpu/schedule.hpp"
 #include "gpu/source.hpp"
@@ -14,6 +13,7 @@
 #include "nest/printer.hpp"
 #include "runtime/float_environment.hpp"
 #include "runtime/foreign_step.hpp"
+#include "runtime/targets.hpp"
 #include "support/deep_stack.hpp"
 #include "support/lists.hpp"
 
@@ -45,7 +45,7 @@ CompiledProgram::CompiledProgram(ir::Module module, const Settings& settings, st
     for (nest::Function& function : loops_.kernel_functions) cpu::schedule(loops_, function, target_, math_);
     const auto describe = [](ir::Type type) { return runtime::ResultType{type.element, type.rank}; };
     runtime::Plan plan = encode(loops_, mapped(module_.functions.front().result_types, describe));
-    runtime::Targets targets = targets_of(plan, settings, std::move(candidates));
+    runtime::Targets targets = runtime::targets_of(plan, settings, std::move(candidates));
     executor_.emplace(std::move(plan), *this, runtime::Threads(settings.threads), settings.time_kernels,
                       std::move(targets));
     kernels_.resize(loops_.kernels.size());
