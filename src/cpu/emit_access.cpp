@@ -106,6 +106,14 @@ void Emitter::prefetch_after(Value first, ScalarType type, std::int64_t stride) 
     code_.intrinsic("llvm.prefetch", joined({code_.byte_address(first, kBytesAhead + offset)}, read_into_every_cache));
 }
 
+void Emitter::prefetch(const Statement& statement) {
+  const nest::Ids& in = statement.operands;
+  const Emitted storage = get(in[0]);
+  const Value element = code_.add(position_in(storage, get(in[1])).value, scalar(in[2]));
+  const Values read_into_second_cache{code_.i32(0), code_.i32(2), code_.i32(1)};
+  code_.intrinsic("llvm.prefetch", joined({address(storage, program_[in[0]].type, element)}, read_into_second_cache));
+}
+
 Value Emitter::load_masked(Value first, ScalarType type) {
   int done = 0;
   return masks_.by_register({mask_}, [&](const Values& mask) {

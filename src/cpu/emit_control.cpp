@@ -100,7 +100,7 @@ void Emitter::emit_if(const Statement& branch) {
 
   for (const int side : {0, 1}) {
     if (branch.blocks[side].empty()) continue;
-    const Value chosen = side == 0 ? condition.value : code_.bit_not(condition.value);
+    const Value chosen = side == 0 ? condition.value : masks_.negated(condition.value);
     under_mask(active_and(chosen), [&] { when(masks_.any(active()), [&] { emit(branch.blocks[side]); }); });
   }
 }
@@ -125,28 +125,29 @@ void Emitter::emit_loop(const Statement& loop) {
   const bool diverges = variations_ != nullptr && lanes_ > 1 && !variations_->of(condition).is_uniform();
   const Value outer_mask = mask_;
   const auto outer_masks = loop_masks_;
-  const Value first_mask = diverges ? active() : nullptr;
+  const Values entering = diverges ? masks_.pieces(active()) : Values();
   const Block before = code_.block();
   const Block trip = code_.add_block("trip");
   const Block after = code_.add_block();
   code_.jump(trip);
   code_.continue_in(trip);
-  const Value running = diverges ? code_.phi(Code::type_of(first_mask), {{first_mask, before}}) : nullptr;
-  if (diverges) mask_ = running;
+  const Values running = mapped(entering, [&](Value part) { return code_.phi(Code::type_of(part), {{part, before}}); });
+  if (diverges) mask_ = masks_.from_pieces(running);
   for (const Statement& statement : loop.body()) {
     if (!is_test(statement)) {
       emit(statement);
       continue;
     }
     if (diverges) {
-      mask_ = code_.bit_and(running, vector(get(condition)));
+      mask_ = masks_.both(mask_, vector(get(condition)));
       loop_masks_ = {mask_, outer_mask};
     }
     const Block rest = code_.add_block();
     code_.branch(diverges ? masks_.any(active()) : scalar(condition), rest, after, Odds::Likely);
     code_.continue_in(rest);
   }
-  if (diverges) Code::add_incoming(running, mask_, code_.block());
+  const Values staying = diverges ? masks_.pieces(mask_) : Values();
+  for (std::size_t k = 0; k < staying.size(); ++k) Code::add_incoming(running[k], staying[k], code_.block());
   code_.jump(trip);
   code_.continue_in(after);
   mask_ = outer_mask;
@@ -157,7 +158,7 @@ void Emitter::emit_check(const Statement& check) {
   const Emitted condition = get(check.operands[0]);
   const nest::Ids details = drop(check.operands, 1);
   if (condition.is_uniform()) return fail_unless(condition.value, check.message, details);
-  const Value failing = active_and(code_.bit_not(condition.value));
+  const Value failing = active_and(masks_.negated(condition.value));
   fail_unless(code_.bit_not(masks_.any(failing)), check.message, details, [&] { return masks_.first_lane(failing); });
 }
 

@@ -147,9 +147,9 @@ Emitter::Emitted Emitter::compute_narrow(const Statement& statement, const Emitt
 Emitter::Emitted Emitter::compute_on_masks(const Statement& statement, const Emitteds& in) {
   if (program_[statement.operands[0]].type != ScalarType::Bool) return {};
   switch (statement.op) {
-    case And: return {code_.bit_and(vector(in[0]), vector(in[1]))};
-    case Or: return {code_.bit_or(vector(in[0]), vector(in[1]))};
-    case Not: return {code_.bit_not(vector(in[0]))};
+    case And: return {masks_.both(vector(in[0]), vector(in[1]))};
+    case Or: return {masks_.either(vector(in[0]), vector(in[1]))};
+    case Not: return {masks_.negated(vector(in[0]))};
     case Select: return {masks_.blend(vector(in[0]), vector(in[1]), vector(in[2]))};
     default: return {};
   }

@@ -171,6 +171,7 @@ void Emitter::emit(const Statement& statement) {
     case Kind::Trace: return emit_trace(statement);
     case Kind::Load: return define(load(statement));
     case Kind::Store: return store(in[0], get(in[1]), get(in[2]), statement.streaming);
+    case Kind::Prefetch: return prefetch(statement);
     case Kind::Atomic: return define(atomic(statement));
     case Kind::Sort: return sort(statement);
     case Kind::Allocate: return define(allocate(statement));
@@ -239,7 +240,8 @@ void Emitter::assign(Id id, const Emitted& value) {
     const auto masked_step = [&] {
       return code_.bit_and(code_.sub(lanes, old), code_.resize(active(), Code::bits_of(variable.type), true));
     };
-    lanes = adds_to(lanes, variable.slot) ? code_.add(old, masked_step()) : masks_.blend(active(), lanes, old);
+    lanes = !masks_.has_registers() && adds_to(lanes, variable.slot) ? code_.add(old, masked_step())
+                                                                     : masks_.blend(active(), lanes, old);
   }
   code_.store(lanes, variable.slot);
 }

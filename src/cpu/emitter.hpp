@@ -26,8 +26,6 @@ class Emitter {
   using Id = nest::Id;
   using Statement = nest::Statement;
 
-  static constexpr int kCacheLine = 64;
-
   /// A scalar for a uniform value, a vector (for Bools, a mask) for a varying one, or the first lane's value and a
   /// stride.
   struct Emitted {
@@ -97,7 +95,7 @@ class Emitter {
 
   // Control flow and failure (emit_control.cpp).
   Value active() { return mask_ != nullptr ? mask_ : masks_.full(lanes_); }
-  Value active_and(Value mask) { return mask_ != nullptr ? code_.bit_and(mask_, mask) : mask; }
+  Value active_and(Value mask) { return mask_ != nullptr ? masks_.both(mask_, mask) : mask; }
   void when(Value condition, const std::function<void()>& then, Odds odds = Odds::Unknown);
   Value either(Value condition, const std::function<Value()>& usual, const std::function<Value()>& rare);
   void under_mask(Value mask, const std::function<void()>& work);
@@ -121,6 +119,7 @@ class Emitter {
   Emitted load(const Statement& statement);
   Value load_dense(Value first, ScalarType type, std::int64_t stride);
   Value load_periodic(const Emitted& storage, ScalarType type, const Emitted& index, Value mask);
+  void prefetch(const Statement& statement);
   void prefetch_after(Value first, ScalarType type, std::int64_t stride);
   Value load_masked(Value first, ScalarType type);
   Value gather_narrow(const Emitted& storage, ScalarType type, const Emitted& index);

@@ -7,10 +7,22 @@ namespace weft::cpu {
 Values Masks::pieces(Value vector) {
   const int lanes = code_.target().register_bits / bits_;
   if (Code::lanes_of(vector) <= lanes) return {vector};
+  if (const auto known = made_of_.find(vector); known != made_of_.end() && Code::lanes_of(known->second[0]) == lanes)
+    return known->second;
   Values parts;
   for (int first = 0; first < Code::lanes_of(vector); first += lanes)
     parts.push_back(code_.slice(vector, first, lanes));
   return parts;
+}
+
+Value Masks::from_pieces(const Values& parts) {
+  const Value whole = code_.concatenate(parts);
+  if (parts.size() > 1) made_of_[whole] = parts;
+  return whole;
+}
+
+Value Masks::bitwise(LLVMOpcode opcode, Value x, Value y) {
+  return by_register({x, y}, [&](const Values& sides) { return code_.binary(opcode, sides[0], sides[1]); });
 }
 
 Value Masks::by_register(const Values& operands, const std::function<Value(const Values&)>& work) {
@@ -20,7 +32,7 @@ Value Masks::by_register(const Values& operands, const std::function<Value(const
     const Value result = work(mapped(parts, [&](const Values& part) { return part[k]; }));
     if (result != nullptr) results.push_back(Code::bits_of(Code::type_of(result)) == 1 ? from_bools(result) : result);
   }
-  return results.empty() ? nullptr : code_.concatenate(results);
+  return results.empty() ? nullptr : from_pieces(results);
 }
 
 Value Masks::to_bools(Value mask) {

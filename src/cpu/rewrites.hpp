@@ -1,5 +1,6 @@
 #pragma once
 
+
 #include "cpu/variation.hpp"
 #include "nest/rewrites.hpp"
 
@@ -8,6 +9,9 @@ namespace weft::cpu {
 
 /// Turns storage that is only read and written, in a loop or of a constant size, into Scratch.
 void reuse_scratch(const nest::Program& program, nest::Block& body);
+
+/// Makes each `while` loop read its count of trips from a variable that dies with it, which lanes can share.
+void share_trip_counts(nest::Writer& out, nest::Block& body);
 
 /// A loop that is split into a plain interior and the edges around it.
 struct SplitLoop {
@@ -42,9 +46,20 @@ struct Tile {
 
 std::optional<Tile> find_tile(const nest::Statement& inner_loop, const Variations& variations);
 
-/// What replaces the tile's loop: `trips` of them at a time, so that their accumulators fill the registers; the
-/// reduction in blocks that fit the cache; and each shared load from a packed copy.
-nest::Block build_tile(nest::Writer& out, const Tile& tile, const Variations& variations, int trips);
+struct TileShape {
+  int lanes;
+  int trips;           ///< Of the jammed loop at a time, so that their accumulators fill the registers.
+  std::int64_t block;  ///< Trips of the reduction at a time, so that their data fits the cache.
+ bool prefetches;  ///< A narrow tile has no time to spare for that.
+};
+
+std::int64_t block_length(const nest::Program& program, const Tile& tile);
+/// What replaces the tile's loop. Each shared load comes from a packed copy.
+nest::Block build_tile(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape);
+/// For one trip of the tile's reduction: asks for a part of what the next block will read.
+void prefetch_next_block(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape);
+/// For one trip of the jammed loop: asks for the start of a later row, in the block from `first` to `last`.
+void prefetch_next_rows(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape, nest::Id first, nest::Id last);
 
 /// Writes the loop as several, each interleaving fewer trips than the one before. `trips` ends in 1.
 void write_jammed(nest::Writer& out, const nest::Statement& loop, const std::vector<int>& trips);

@@ -18,6 +18,7 @@ namespace {
 
 constexpr int kMostLanes = 64;
 constexpr int kUnrolledTrips = 4;
+constexpr int kWideTile = 4;
 /// Bounds the search. A deeper nest gets its lanes further in.
 constexpr int kDeepestInnerLoops = 5;
 /// Splitting a loop into rows makes a second copy of the loops in it.
@@ -113,7 +114,7 @@ class Scheduler {
   bool is_worth_unrolling(const Statement& loop) const {
     const auto stores = [](const Statement& statement) { return statement.kind == Kind::Store; };
     return loop.kind == Kind::For && !loop.parallel && loop.step == 1 && !nest::has_loop(loop.body()) &&
-           code_size(program_, loop.body()) <= kTinyBody && nest::any_statement(loop.body(), stores);
+           code_size(program_, loop.body()) <= 2 * kTinyBody && nest::any_statement(loop.body(), stores);
   }
 
   Candidate best_candidate(const Statement& loop) {
@@ -157,6 +158,7 @@ class Scheduler {
 
   nest::Block vectorised(Candidate chosen) {
     if (!chosen.split) {
+      if (suits_wide_tiles(chosen.loop)) return with_wide_tiles(std::move(chosen.loop));
       give_lanes(chosen.loop, true);
       return {std::move(chosen.loop)};
     }
@@ -165,6 +167,43 @@ class Scheduler {
     chosen.loop.chunk_axis = -1;
     chosen.loop.is_edge = !chosen.split->has_long_edges;
     return join_edges(out_, std::move(*chosen.split), std::move(chosen.loop));
+  }
+
+  /// With 32 registers a tile can be four vectors wide, which halves the loads of the other operand.
+  bool suits_wide_tiles(const Statement& loop) const {
+    const Variations variations(program_, loop);
+    const int lanes = kWideTile * target_.vector_bits / variations.data_bits();
+    if (!target_.has_many_registers() || lanes > kMostLanes || trips_of(program_, loop) < lanes ||
+        loaded_.contains(loop.operands[1]) || has_own(loop.body(), Kind::Fold) || !loop.accumulators.empty() ||
+        code_size(program_, loop.body()) > kLargeBody)
+      return false;
+    bool has_tile = false;
+    for (const Statement& statement : loop.body()) {
+      const auto tile = find_tile(statement, variations);
+      if (tile && jammed_trips(*tile, variations, kWideTile) < kWideTile) return false;
+      has_tile = has_tile || tile;
+    }
+    return has_tile;
+  }
+
+  /// The last trips go to a narrower copy of the loop if they would leave half of a wide tile idle.
+  nest::Block with_wide_tiles(Statement wide) {
+    nest::Renaming renaming;
+    Statement narrow = nest::clone(program_, wide, renaming);
+    give_lanes(narrow, true);
+    const Variations variations(program_, wide);
+    wide.lanes = kWideTile * target_.vector_bits / variations.data_bits();
+    tile_inner_loops(wide, variations, kWideTile);
+    return out_.block([&] {
+      const Id begin = wide.operands[0];
+      const Id end = out_.max(wide.operands[1], begin);
+      const Id left = out_.remainder(out_.minus(end, begin), out_.i64(wide.lanes));
+      const Id border = out_.select(out_.less(out_.i64(narrow.lanes), left), end, out_.minus(end, left));
+      wide.operands = {begin, border};
+      narrow.operands = {border, end};
+      out_.add(std::move(wide));
+      out_.add(std::move(narrow));
+    });
   }
 
   void give_lanes(Statement& loop, bool is_hot) {
@@ -181,6 +220,7 @@ class Scheduler {
     const bool is_short_repeat =
         target_.has_many_registers() && size <= kLargeBody && only_repeats_arithmetic(loop.body());
     int vectors = !is_hot || size > kHugeBody ? 1 : is_one_total || is_long_chain || is_short_repeat ? 4 : 2;
+
     if (has_own(loop.body(), Kind::Fold)) vectors = std::min(vectors, size <= kTinyBody ? 2 : 1);
     while (vectors > 1 && trips_of(program_, loop) < native * vectors) vectors /= 2;
     loop.lanes = std::min(native * vectors, kMostLanes);
@@ -194,7 +234,7 @@ class Scheduler {
       const auto tile = find_tile(statement, variations);
       const int trips = tile ? jammed_trips(*tile, variations, vectors) : 1;
       if (trips > 1) {
-        append(body, build_tile(out_, *tile, variations, trips));
+        append(body, build_tile(out_, *tile, variations, {loop.lanes, trips, block_length(program_, *tile), vectors == kWideTile}));
       } else if (transposes(statement, variations)) {
         const int side = std::min(target_.vector_bits / variations.data_bits(), kLongestStoredRow);
         append(body, out_.block([&] { write_jammed(out_, statement, {side, 1}); }));
@@ -265,6 +305,7 @@ void schedule(nest::Program& program, nest::Function& function, const Target& ta
   nest::remove_unused(program, function.body);
   // First, so that every copy of a computation rounds alike.
   if (math != Math::Strict && target.has_fma) contract_multiply_adds(program, function.body, math);
+  share_trip_counts(out, function.body);
   Scheduler(out, target).choose_lanes(function.body);
   limit_streaming(function.body);
   sum_in_blocks(out, function.body);

@@ -33,7 +33,7 @@ void reuse_scratch(const nest::Program& program, nest::Block& body) {
   nest::for_each_statement(body, [&](const Statement& statement) {
     const Kind kind = statement.kind;
     if (kind == Kind::Load || kind == Kind::Store || kind == Kind::Append || kind == Kind::Sort ||
-        kind == Kind::Release)
+        kind == Kind::Release || kind == Kind::Prefetch)
       return;
     escaping.insert(statement.operands.begin(), statement.operands.end());
   });

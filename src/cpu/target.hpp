@@ -7,6 +7,8 @@
 
 namespace weft::cpu {
 
+constexpr int kCacheLine = 64;
+
 /// The families of vector instructions that code generation tells apart. Each x86 one includes those before it.
 enum class Isa : std::uint8_t { Sse2, Sse4, Avx2, Avx512, Neon };
 

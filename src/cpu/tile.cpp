@@ -14,30 +14,32 @@ using nest::Statement;
 
 namespace {
 
-/// Trips of the reduction in one block. A panel of that many vectors stays in the first cache.
+/// Trips of the reduction in one block. Tiles of every width have the same blocks, and so round alike.
 constexpr std::int64_t kBlock = 256;
 /// For when each trip also touches a new cache line of the other operand.
 constexpr std::int64_t kShortBlock = 64;
 
 class TileBuilder {
  public:
-  TileBuilder(nest::Writer& out, const Tile& tile, const Variations& variations)
+  TileBuilder(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape)
       : out_(out),
         tile_(tile),
         loop_(*tile.jammed),
         reduction_(*tile.reduction),
         variations_(variations),
+        shape_(shape),
         dependent_(trip_dependent_values(loop_)) {
     const auto middle = loop_.body().begin() + (tile.reduction - loop_.body().data());
     prelude_ = {loop_.body().begin(), middle};
     epilogue_ = {middle + 1, loop_.body().end()};
   }
 
-  void write(int trips) {
+  void write() {
+    const int trips = shape_.trips;
     const Id begin = loop_.operands[0];
     const Id end = loop_.operands[1];
     const Id length = reduction_.operands[1];
-    const std::int64_t block = block_length();
+    const std::int64_t block = shape_.block;
     out_.if_else(out_.less(begin, end), [&] {
       const Id is_long = out_.less(out_.i64(block), length);
       const Id room = out_.compute(ScalarOp::Select, {is_long, out_.minus(end, begin), out_.i64(0)});
@@ -54,17 +56,6 @@ class TileBuilder {
   }
 
  private:
-  std::int64_t block_length() const {
-    const Variations along(out_.program(), reduction_);
-    const auto is_strided = [&](const Statement& statement) {
-      const Variation index = statement.kind == Kind::Load && uses_any(statement, dependent_)
-                                  ? along.of(statement.operands[1])
-                                  : Variation();
-      return !index.is_uniform() && !index.is_consecutive();
-    };
-    return nest::any_statement(reduction_.body(), is_strided) ? kShortBlock : kBlock;
-  }
-
   bool is_packed(const Statement& load) const {
     const bool is_contiguous =
         !variations_.of(load.operands[0]).is_uniform() && variations_.of(load.operands[1]).is_uniform();
@@ -99,9 +90,11 @@ class TileBuilder {
     trips.body() = out_.block([&] {
       out_.append(without_common_checks(prelude_));
       if (!reduction_.parallel) if_resumed(first, [&](const nest::Ids& earlier) { return earlier; });
-      Statement reduction = reduction_;
+      if (shape_.prefetches) prefetch_next_rows(out_, tile_, variations_, shape_, first, last);
+Statement reduction = reduction_;
       reduction.operands = {first, last};
       reduction.body() = out_.block([&] {
+        if (shape_.prefetches) prefetch_next_block(out_, tile_, variations_, shape_);
         for (Statement& statement : without_common_checks(reduction_.body())) {
           if (statement.kind == Kind::Load && is_packed(statement)) {
             statement.operands = {panels_.at(statement.result()), out_.minus(reduction_.result(), first)};
@@ -149,6 +142,7 @@ class TileBuilder {
   const Statement& loop_;
   const Statement& reduction_;
   const Variations& variations_;
+  TileShape shape_;
   nest::IdSet dependent_;
   nest::Block prelude_;
   nest::Block epilogue_;
@@ -215,8 +209,19 @@ std::optional<Tile> find_tile(const Statement& loop, const Variations& variation
   return tile;
 }
 
-nest::Block build_tile(nest::Writer& out, const Tile& tile, const Variations& variations, int trips) {
-  return out.block([&] { TileBuilder(out, tile, variations).write(trips); });
+std::int64_t block_length(const nest::Program& program, const Tile& tile) {
+  const Variations along(program, *tile.reduction);
+  const nest::IdSet dependent = trip_dependent_values(*tile.jammed);
+  const auto is_strided = [&](const Statement& statement) {
+    const bool is_own_load = statement.kind == Kind::Load && uses_any(statement, dependent);
+    const Variation index = is_own_load ? along.of(statement.operands[1]) : Variation();
+    return !index.is_uniform() && !index.is_consecutive();
+  };
+  return nest::any_statement(tile.reduction->body(), is_strided) ? kShortBlock : kBlock;
+}
+
+nest::Block build_tile(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape) {
+  return out.block([&] { TileBuilder(out, tile, variations, shape).write(); });
 }
 
 }  // namespace weft::cpu

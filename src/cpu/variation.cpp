@@ -90,6 +90,7 @@ void Variations::visit(const Statement& statement, int divergence) {
     case Step::Declare:
       possible_ = possible_ && !program_[statement.result()].is_storage;
       declared_at_[statement.result()] = divergence;
+      if (statement.dies_with_loop) dying_.insert(statement.result());
       assign(statement.result(), any_varies(in), divergence);
       break;
     case Step::Assign: assign(in[0], any_varies({in[1]}), divergence); break;
@@ -122,6 +123,7 @@ void Variations::visit(const Statement& statement, int divergence) {
     }
     case Step::Fold: visit_combiner(statement, is_own, divergence); break;
     case Step::Check:
+    case Step::Prefetch:
     case Step::Store:
     case Step::Append:
     case Step::Release:
@@ -147,7 +149,7 @@ void Variations::assign(Id variable, bool varies, int divergence) {
   const auto declared = declared_at_.find(variable);
   if (declared == declared_at_.end()) {
     possible_ = possible_ && !varies && divergence == 0;
-  } else if (varies || divergence > declared->second) {
+  } else if (varies || (divergence > declared->second && !dying_.contains(variable))) {
     vary({variable});
     changed_ = true;
   }

@@ -11,6 +11,11 @@ using enum ScalarOp;
 
 namespace {
 
+/// Whether the second integer type holds every value of the first.
+bool keeps_value(ScalarType from, ScalarType to) {
+  return is_integer(from) && is_integer(to) && byte_size(from) < byte_size(to) && (is_signed(to) || is_unsigned(from));
+}
+
 class Folder {
  public:
   Folder(Builder& builder, ScalarOp op, ScalarType result, const Ids& operands)
@@ -21,6 +26,8 @@ class Folder {
       return builder_.constant(evaluate(op_, result_, mapped(operands_, [&](Id id) { return builder_[id].constant; })));
     }
     if (op_ == Select) return select(operands_[0], operands_[1], operands_[2]);
+    if (op_ == Cast && is(x_, Cast) && keeps_value(builder_.type(operand(x_, 0)).element, type()))
+      return builder_.cast(result_, operand(x_, 0));
     if (op_ == Cast || op_ == Bitcast) return type() == result_ ? x_ : Id::None;
     if ((op_ == Not || op_ == Neg) && is(x_, op_)) return operand(x_, 0);
     if ((op_ == Min || op_ == Max) && x_ == y_) return x_;

@@ -38,6 +38,7 @@ enum class Kind : std::uint8_t {
 
   Load,      ///< [storage, index] -> value
   Store,     ///< [storage, index, value]
+  Prefetch,  ///< [storage, index, lane]: a hint, at any index. With a `jam`, it serves that many trips.
   Copy,      ///< [to, index, from, index, count]. In plans only; kernels use a loop.
   Sort,      ///< [to, from, index, count]: sorted elements, or with `gives_order` their positions.
   Allocate,  ///< [sizes...] -> storage, or fails with `message`.

@@ -269,6 +269,30 @@ TEST(Schedules, JamContractions) {
   }
 }
 
+TEST(Schedules, WideTilesAndTheirRemaindersRoundAlike) {
+  // Every column is the same, so every column of the product must be.
+  const Compiled spread(R"(
+    def main(n: i64, k: i64) =
+      let a = [sin(f32(i * k + l)) for i < 13, l < k]
+      let b = [cos(f32(l + j / n)) for l < k, j < n]
+      let c = matmul(a, b)
+      in sum(flatten([i64(c[i, j] != c[i, 0]) for i < 13, j < n])))");
+  EXPECT_THAT(spread->listing(Listing::Loops), HasSubstr(" jam "));
+  for (const std::int64_t columns : {1, 32, 33, 64, 65, 96, 97, 130}) {
+    const Data sizes{{.scalar = Scalar::of_int(ScalarType::I64, columns)}, {.scalar = Scalar::of_int(ScalarType::I64, 700)}};
+    EXPECT_EQ(element_of(spread(sizes)[0], 0).as_int(), 0) << columns;
+  }
+}
+
+TEST(Schedules, LanesShareTheCountOfAWhileLoop) {
+  const Compiled search("def main(x: i64[n], t: i64[m]) = map(v => loop k = 0 while k < m && t[k] <= v do k + 1, x)");
+  search({sawtooth({1000}), sawtooth({50})});
+  for (const compile::KernelReport& kernel : search->kernels()) {
+    EXPECT_GT(kernel.lanes, 1);
+    for (const compile::Remark& remark : kernel.remarks) EXPECT_NE(remark.kind, compile::Remark::Kind::Gather);
+  }
+}
+
 TEST(Programs, GrowLinearlyHoweverMuchTheyShare) {
   for (const string step : {"a * 3 + x", "a * a + a", "(a + 1) * (a - 1)", "a + reverse(a)", "a - sum(a)",
                             "stencil(at => at(-1) + at(1), clamp, a)", "rotate(1, a)", "if a[0] > 0 then a else -a"}) {
