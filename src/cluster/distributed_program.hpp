@@ -38,7 +38,7 @@ class DistributedProgram {
   /// Blocks follow one another in the order of the processes. They may be uneven or empty, but move least if they are
   /// as block_of says. That is how results leave, if they leave as blocks. Returns an extent for each result.
   ///
-  /// An Error may be thrown on some processes only: the caller must then tell the others, who may be waiting.
+  /// A failure on any process is the same Error on all.
   std::vector<Extent> run(std::span<const runtime::Datum> arguments, std::span<runtime::Datum> results) const;
 
   /// Every place that may communicate, in the same order on all processes. `times` is 0 for those that have not.
@@ -49,6 +49,8 @@ class DistributedProgram {
  private:
   std::shared_ptr<Network> network_;
   Distribution distribution_;
+  Communication* arguments_ = nullptr;  ///< The account for taking in blocks.
+  std::size_t outputs_ = 0;             ///< Of the local program.
   std::optional<compile::Program> local_;
 };
 
