@@ -1,0 +1,1 @@
+"""The operations of the language, as the package exports them."""

@@ -1,0 +1,1 @@
+"""Running a Python function on placeholders, with the conventions of Python and NumPy."""

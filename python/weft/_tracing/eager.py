@@ -1,0 +1,64 @@
+"""Running one operation on real data, outside any trace."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from weft._tracing.constants import is_array, is_number
+from weft._tracing.sites import users_frames
+
+
+class _Input(NamedTuple):
+    """Stands for an array among the arguments of an operation."""
+
+    position: int
+
+
+def replace_leaves(item: Any, function: Callable[[Any], object]) -> Any:
+    """Goes through tuples, named tuples, lists and dicts."""
+    if isinstance(item, dict):
+        return {key: replace_leaves(part, function) for key, part in item.items()}
+    if isinstance(item, list):
+        return [replace_leaves(part, function) for part in item]
+    if isinstance(item, tuple) and not isinstance(item, _Input):
+        return tuple.__new__(type(item), [replace_leaves(part, function) for part in item])
+    return function(item)
+
+
+@functools.lru_cache(maxsize=128)
+def _slot(key: Hashable) -> list[Callable[..., object]]:
+    return []
+
+
+def run(operation: Callable[..., object], arguments: tuple[object, ...], keywords: dict[str, object]) -> Any:
+    """Compiles once for each line and each choice of the arguments that are not arrays.
+
+    With a function among those it compiles every time, since what that function captures may have changed.
+    """
+    from weft import Value, jit
+
+    arrays: list[object] = []
+    others: list[object] = []
+
+    def extract(item: object) -> object:
+        if isinstance(item, Value):
+            item._checked()
+        if not is_array(item):
+            others.append(item)
+            return item
+        arrays.append(item)
+        return _Input(len(arrays) - 1)
+
+    pattern = replace_leaves((arguments, keywords), extract)
+
+    def apply(*inputs: object) -> object:
+        given, named = replace_leaves(pattern, lambda item: inputs[item.position] if isinstance(item, _Input) else item)
+        return operation(*given, **named)
+
+    if not all(is_number(item) or isinstance(item, str | None) for item in others):
+        return jit(apply)(*arrays)
+    place = tuple((frame.f_code.co_filename, frame.f_lineno) for frame in users_frames(None))
+    slot = _slot((operation, place, repr(pattern), tuple(map(type, others))))
+    if not slot:
+        slot.append(jit(apply))
+    return slot[0](*arrays)

@@ -1,0 +1,171 @@
+"""NumPy's own functions, called on traced values. It is imported only once NumPy makes such a call."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy
+
+from weft._operations import arrays, math, scalar_types, selecting, totals
+from weft._operations.arrays import array
+from weft._tracing import indexing
+from weft._tracing.boundary import Function, Operand, operation
+from weft._tracing.state import fail
+from weft._tracing.value import Value
+
+_SAME_NAMES = """add subtract multiply divide floor_divide negative invert sign minimum maximum bitwise_and bitwise_or
+bitwise_xor left_shift right_shift hypot equal not_equal less less_equal greater greater_equal floor ceil isnan isinf
+sqrt cbrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh"""
+
+
+def _logical(function: Function) -> Function:
+    return lambda *operands: function(*map(scalar_types.bool, operands))
+
+
+_UFUNCS: dict[str, Function] = {
+    **{name: getattr(math, name) for name in _SAME_NAMES.split()},
+    "absolute": math.abs,
+    "fabs": math.abs,
+    "arcsin": math.asin,
+    "arccos": math.acos,
+    "arctan": math.atan,
+    "arctan2": math.atan2,
+    "erf": math.erf,
+    "erfc": math.erfc,
+    "gammaln": math.lgamma,
+    "power": math.pow,
+    "remainder": math.mod,
+    "fmod": math.rem,
+    "rint": math.round,
+    "matmul": totals.matmul,
+    "divmod": lambda x, y: (math.floor_divide(x, y), math.mod(x, y)),
+    "positive": lambda x: x,
+    "square": lambda x: x * x,
+    "exp2": lambda x: 2.0**x,
+    "trunc": lambda x: math.where(x < 0, math.ceil(x), math.floor(x)),
+    "isfinite": lambda x: ~(math.isnan(x) | math.isinf(x)),
+    "deg2rad": lambda x: x * (math.pi / 180),
+    "radians": lambda x: x * (math.pi / 180),
+    "rad2deg": lambda x: x * (180 / math.pi),
+    "degrees": lambda x: x * (180 / math.pi),
+    "logical_and": _logical(math.bitwise_and),
+    "logical_or": _logical(math.bitwise_or),
+    "logical_xor": _logical(math.bitwise_xor),
+    "logical_not": _logical(math.invert),
+}
+
+
+def _refuse(name: str) -> Any:
+    fail(
+        f"numpy.{name} cannot run on a traced value; write it with Weft's operations, such as weft.map, weft.reduce "
+        "and weft.scan, or call it outside the jitted function"
+    )
+
+
+def call_ufunc(ufunc: numpy.ufunc, method: str, inputs: Sequence[Operand], options: dict[str, object]) -> Any:
+    name = ufunc.__name__
+    if "out" in options:
+        fail("a traced value cannot be stored in a NumPy array; instead of a += x or out=a write a = a + x")
+    if name not in _UFUNCS or method not in ("__call__", "outer"):
+        return _refuse(name if method == "__call__" else f"{name}.{method}")
+    if options:
+        return _refuse(f"{name} with {', '.join(options)}=")
+    if method == "outer":
+        left, right = map(array, inputs)
+        return _UFUNCS[name](left[(..., *[None] * right.ndim)], right)
+    return _UFUNCS[name](*inputs)
+
+
+def _as_method(name: str) -> Function:
+    method = getattr(Value, name)
+
+    @functools.wraps(method)
+    def function(a: Operand, *arguments: object, **keywords: object) -> Any:
+        return method(array(a), *arguments, **keywords)
+
+    return function
+
+
+def _full_like(a: Value, fill_value: Operand, dtype: object = None) -> Value:
+    element = scalar_types.astype(fill_value, dtype or a.dtype)
+    return arrays.replicate(a.shape, element) if a.ndim else element
+
+
+def _where(condition: Operand, x: Operand, y: Operand) -> Value:
+    return math.where(scalar_types.bool(condition), x, y)
+
+
+def _expand_dims(a: Operand, axis: int) -> Value:
+    whole = array(a)
+    return whole[(*[slice(None)] * indexing.axis_of(axis, whole.ndim + 1), None)]
+
+
+def _stack(items: Sequence[Operand], axis: int = 0) -> Value:
+    whole = array(list(items))
+    order = list(range(1, whole.ndim))
+    order.insert(indexing.axis_of(axis, whole.ndim), 0)
+    return whole.transpose(order)
+
+
+def _on_axis(function: Callable[[Value], Value], a: Value, axis: int) -> Value:
+    """For an operation on the outermost axis."""
+    return function(a.swapaxes(0, axis)).swapaxes(0, axis)
+
+
+def _roll(a: Value, shift: Operand, axis: int | None = None) -> Value:
+    if axis is None:
+        return arrays.rotate(-shift, a.ravel()).reshape(a.shape)
+    return _on_axis(lambda rows: arrays.rotate(-shift, rows), a, axis)
+
+
+def _flip(m: Value, axis: int | None = None) -> Value:
+    return m[(slice(None, None, -1),) * m.ndim] if axis is None else _on_axis(arrays.reverse, m, axis)
+
+
+def _norm(x: Value, *, axis: totals.Axes = None, keepdims: bool = False) -> Value:
+    floats = x * 1.0
+    return math.sqrt(totals.sum(floats * floats, axis, keepdims=keepdims))
+
+
+_METHODS = "sum prod mean var std min max any all argmin argmax cumsum cumprod argsort dot clip round ravel swapaxes"
+
+_FUNCTIONS: dict[str, Function] = {
+    **{name: _as_method(name) for name in _METHODS.split()},
+    "amin": _as_method("min"),
+    "amax": _as_method("max"),
+    "copy": lambda a: a,
+    "shape": lambda a: a.shape,
+    "ndim": lambda a: a.ndim,
+    "size": lambda a: a.size,
+    "reshape": lambda a, shape: a.reshape(shape),
+    "transpose": lambda a, axes=None: a.transpose(axes),
+    "concatenate": lambda items, axis=0: arrays.concat(*items, axis=axis),
+    "outer": lambda a, b: array(a).ravel()[:, None] * array(b).ravel(),
+    "sort": lambda a, axis=-1: a._along(axis, selecting.sort),
+    "unique": lambda a: selecting.unique(a.ravel()),
+    "searchsorted": lambda a, v: selecting.search_sorted(a, v),
+    "count_nonzero": lambda a, axis=None: totals.sum(a != 0, axis),
+    "diff": lambda a, *, axis=-1: _on_axis(lambda rows: rows[1:] - rows[:-1], a, axis),
+    "zeros_like": lambda a, dtype=None: _full_like(a, 0, dtype),
+    "ones_like": lambda a, dtype=None: _full_like(a, 1, dtype),
+    "full_like": _full_like,
+    "where": _where,
+    "expand_dims": _expand_dims,
+    "stack": _stack,
+    "roll": _roll,
+    "flip": _flip,
+    "linalg.norm": _norm,
+}
+
+
+@operation
+def call_function(function: Function, arguments: Sequence[Operand], keywords: dict[str, object]) -> Any:
+    name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+    if name not in _FUNCTIONS:
+        return _refuse(name)
+    try:
+        inspect.signature(_FUNCTIONS[name]).bind(*arguments, **keywords)
+    except TypeError:
+        return _refuse(f"{name} with these arguments")
+    return _FUNCTIONS[name](*arguments, **keywords)
