@@ -10,6 +10,9 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 weft_layer(support LINKS fmt::fmt Threads::Threads)
+find_path(WEFT_XXHASH_HEADERS xxhash.h REQUIRED)
+target_include_directories(weft_support SYSTEM PRIVATE ${WEFT_XXHASH_HEADERS})
+set_source_files_properties(src/support/digest.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 weft_layer(ir USES support)
 weft_layer(ops USES ir)
 weft_layer(interp USES ir)
@@ -22,7 +25,8 @@ weft_layer(runtime USES support drivers PRIVATE_LINKS TBB::tbb nlohmann_json::nl
 target_compile_options(weft_runtime PRIVATE $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(src/runtime/sort.cpp src/runtime/radix_sort.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-set_source_files_properties(src/runtime/profile.cpp src/runtime/profile_format.cpp
+set_source_files_properties(src/runtime/profile.cpp src/runtime/profile_format.cpp src/runtime/cache_settings.cpp
+                            src/runtime/disk_cache.cpp src/runtime/private_folder.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 include(cmake/Llvm.cmake)
@@ -51,6 +55,9 @@ set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 weft_layer(api USES ops text compile io tuning)
 set_source_files_properties(src/api/cache.cpp src/api/data.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 include(cmake/Package.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Debian.cmake)
+endif()
 add_subdirectory(python)
 add_subdirectory(examples)
 add_subdirectory(bench)

@@ -231,6 +231,7 @@ void print_json(std::string_view name, const Result& result) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  setenv("WEFT_CACHE_SIZE", "0", 1);  // Compile times are those of a first run.
   std::vector<std::string_view> prefixes(argv + 1, argv + argc);
   const bool json = std::erase(prefixes, "--json") > 0;
   if (std::erase(prefixes, "--list") > 0) {

@@ -8,7 +8,7 @@ if(LLVM_VERSION_MAJOR LESS 18)
   message(FATAL_ERROR "Weft needs LLVM 18 or newer, but ${LLVM_DIR} has ${LLVM_PACKAGE_VERSION}. "
                       "Install llvm-19-dev and configure afresh, or set LLVM_DIR.")
 endif()
-llvm_map_components_to_libnames(weft_llvm_libraries orcjit passes nativecodegen)
+llvm_map_components_to_libnames(weft_llvm_libraries orcjit passes bitwriter nativecodegen)
 
 add_library(weft_llvm INTERFACE)
 target_include_directories(weft_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})

@@ -1,9 +1,12 @@
 find_package(GTest REQUIRED)
 
-# No test may read or write the user's own cache. ctest runs this file, and every test inherits its environment.
+# No test may read or write the user's own cache. ctest runs this file, and every test inherits its environment. Kernels
+# are not kept, so that each test compiles its own.
 set(own_cache ${CMAKE_CURRENT_BINARY_DIR}/own_cache.cmake)
-file(WRITE ${own_cache} "set(ENV{WEFT_CACHE_DIR} [[${CMAKE_CURRENT_BINARY_DIR}/cache]])\n")
+file(WRITE ${own_cache} "set(ENV{WEFT_CACHE_DIR} [[${CMAKE_CURRENT_BINARY_DIR}/cache]])\nset(ENV{WEFT_CACHE_SIZE} 0)\n")
 set_directory_properties(PROPERTIES TEST_INCLUDE_FILES ${own_cache})
+# The same for a test program that is run by hand.
+set_property(TARGET GTest::gtest_main APPEND PROPERTY INTERFACE_SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/no_kernel_cache.cpp)
 
 # weft_test(FOLDER target...) builds tests/FOLDER/*.cpp into the program FOLDER_test, linked to the targets.
 function(weft_test folder)
@@ -64,6 +67,11 @@ target_compile_definitions(compiler_test PRIVATE WEFT_SOURCE_FOLDER="${PROJECT_S
 
 weft_test(gpu weft_gpu)
 weft_test(tuning weft_tuning)
+
+weft_test(cache weft_api nlohmann_json::nlohmann_json)
+add_dependencies(cache_test weft_command stand_in_cuda stand_in_nvrtc)
+target_compile_definitions(cache_test PRIVATE WEFT_COMMAND_FOLDER="$<TARGET_FILE_DIR:weft_command>"
+                                              WEFT_STAND_IN_FOLDER="$<TARGET_FILE_DIR:stand_in_cuda>")
 
 set(on_oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/if_installed.sh oclgrind --data-races --uniform-writes --check-api)
 # Reports leave the exit code alone.

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from . import api, docs, files, groups, machine, memory, race, rivals, scaling, variants
+from . import api, docs, files, groups, machine, memory, race, rivals, scaling, startup, variants
 from .cases import CASES
 from .measure import Failure
 from .paths import BUILD, DOCS
@@ -17,6 +17,7 @@ SECTIONS = {
     "memory": memory.run,
     "scaling": scaling.run,
     "api": api.run,
+    "startup": startup.run,
     "files": files.run,
     "groups": groups.run,
     "rivals": rivals.run,

@@ -26,7 +26,7 @@ WEFT_API std::vector<DeviceInfo> devices();
 /// What a jit function has done so far, over all its signatures.
 struct Statistics {
   int traces = 0;
-  int kernels_compiled = 0;
+  int kernels_compiled = 0;  ///< Without those that it loaded.
   std::int64_t launches = 0;
   double compile_seconds = 0;  ///< Passes, planning and machine code; not tracing.
   /// Copies to and from devices: those of its calls, and the downloads of its results when the host read them.
@@ -34,6 +34,7 @@ struct Statistics {
   std::int64_t uploaded_bytes = 0;
   std::int64_t downloads = 0;
   std::int64_t downloaded_bytes = 0;
+  int kernels_loaded = 0;  ///< From the kernel cache, or from another function of this process that has the same.
 };
 
 /// The stages at which a program can be printed.

@@ -103,6 +103,7 @@ class Cache::State {
       const compile::Statistics part = link->specialisation->program().statistics();
       ++total.traces;
       total.kernels_compiled += part.kernels_compiled;
+      total.kernels_loaded += part.kernels_loaded;
       total.launches += part.launches;
       total.compile_seconds += part.compile_seconds;
       total.uploads += part.transfers.uploads;

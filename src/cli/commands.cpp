@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/cache_command.hpp"
 #include "cli/cases.hpp"
 #include "cli/explanation.hpp"
 #include "cli/job.hpp"
@@ -137,6 +138,7 @@ ExitStatus dispatch(const Request& request, const Console& console, Session& ses
   if (request.command == "emit") emit(request, console);
   if (request.command == "devices") devices(request, console);
   if (request.command == "tune") tune(request, console);
+  if (request.command == "cache") cache(request, console);
   if (!request.answer.empty()) console.out(request.answer);
   return kSuccess;
 }

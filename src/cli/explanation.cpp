@@ -144,8 +144,12 @@ Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) 
   const std::vector<KernelReport> earlier = program.kernels();
   const std::size_t earlier_transfers = program.transfers().size();
   const double start = runtime::clock_seconds();
-  Explanation explanation{job.timed_run(inputs, true), program.kernels(), drop(program.transfers(), earlier_transfers),
-                          program.launches(), start};
+  Explanation explanation{job.timed_run(inputs, true),
+                          program.kernels(),
+                          drop(program.transfers(), earlier_transfers),
+                          program.launches(),
+                          start,
+                          program.statistics()};
   std::erase_if(explanation.launches, [&](const runtime::TimedLaunch& launch) { return launch.start < start; });
   for (KernelReport& kernel : explanation.kernels) {
     const auto before = std::ranges::find(earlier, kernel.number, &KernelReport::number);
@@ -162,7 +166,11 @@ std::string to_text(const Explanation& explanation) {
   std::string text;
   for (const KernelReport& kernel : explanation.kernels) text += kernel_text(kernel, explanation.seconds) + '\n';
   const std::size_t transfers = explanation.transfers.size();
+  const compile::Statistics& statistics = explanation.statistics;
   return text + transfers_text(explanation.transfers) +
+         fmt::format("Getting the code took {}: {} compiled, {} loaded from the cache.\n",
+                     duration_text(statistics.compile_seconds), text::counted(statistics.kernels_compiled, "kernel"),
+                     statistics.kernels_loaded) +
          fmt::format("The run took {}, with {} and {}.\n", duration_text(explanation.seconds),
                      text::counted(explanation.kernels.size(), "kernel"),
                      transfers == 0 ? "no transfers" : text::counted(transfers, "transfer"));
@@ -174,7 +182,12 @@ Json to_json(const Explanation& explanation) {
   Json transfers = Json::array();
   for (const runtime::Transfer& transfer : explanation.transfers)
     transfers.push_back({{"from", transfer.from}, {"to", transfer.to}, {"bytes", transfer.bytes}});
-  return {{"run_s", explanation.seconds}, {"kernels", kernels}, {"transfers", transfers}};
+  return {{"run_s", explanation.seconds},
+          {"kernels", kernels},
+          {"transfers", transfers},
+          {"compile_s", explanation.statistics.compile_seconds},
+          {"kernels_compiled", explanation.statistics.kernels_compiled},
+          {"kernels_loaded", explanation.statistics.kernels_loaded}};
 }
 
 }  // namespace weft::cli

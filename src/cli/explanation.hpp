@@ -12,7 +12,8 @@ struct Explanation {
   std::vector<compile::KernelReport> kernels;  ///< Their launches and times count that run alone.
   std::vector<runtime::Transfer> transfers;    ///< From inputs on the host to results on the host.
   std::vector<runtime::TimedLaunch> launches;
-  double start = 0;  ///< By the clock of the launches and transfers.
+  double start = 0;                ///< By the clock of the launches and transfers.
+  compile::Statistics statistics;  ///< Of both runs.
 };
 
 /// Runs the job twice, as the first run also compiles it. The job must time its kernels.

@@ -25,6 +25,7 @@ Usage:
   weft emit FILE              Print what an entry point compiles to
   weft devices                List the devices, and say why any kind is missing
   weft tune                   Measure every device, or the one given, so that auto chooses better
+  weft cache [clear]          Show the cache of compiled kernels, or empty it
 
 An ARG is a value as in the language: 3, -2.5, nan, [[1,2],[3,4]], (1,true), {x=1,y=2}. Or it is a file: .npy, .npz,
 FILE.npz:ARRAY, .csv, .tsv, FILE.csv:COLUMN, .mtx, .png, .jpg, or - for standard input.
@@ -111,8 +112,9 @@ std::vector<std::string> take_options(const CLI::App& app, const std::vector<std
 
 void check_operands(const Request& request) {
   const std::string& command = request.command;
-  const bool takes_files = command != "devices" && command != "tune";
-  const std::size_t most = !takes_files ? 0 : command == "emit" ? 1 : request.operands.size();
+  const bool takes_files = command != "devices" && command != "tune" && command != "cache";
+  const std::size_t most = command == "emit" || command == "cache" ? 1 : takes_files ? request.operands.size() : 0;
+  if (command == "cache" && !request.operands.empty()) require_one_of("cache action", request.operands[0], {"clear"});
   if (request.operands.size() > most)
     fail_usage(fmt::format("'weft {}' has no use for '{}'", command, request.operands[most]));
   if (request.operands.empty() && takes_files) fail_usage(fmt::format("'weft {}' needs a .weft file", command));
@@ -186,7 +188,8 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   request.operands.erase(request.operands.begin());
   if (request.command.ends_with(".weft"))
     fail_usage(fmt::format("a command comes first: weft run {}", request.command));
-  require_one_of("command", request.command, {"run", "check", "test", "bench", "explain", "emit", "devices", "tune"});
+  require_one_of("command", request.command,
+                 {"run", "check", "test", "bench", "explain", "emit", "devices", "tune", "cache"});
   check_operands(request);
 
   constexpr std::pair<const char*, const char*> kOwners[] = {
@@ -212,6 +215,7 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   }
   if (given("--seconds")) request.seconds = seconds;
   request.files.map = request.command == "run";  // A timed run must not wait for the disk.
+  if (request.command == "bench") request.options.uses_cache = false;
   return request;
 }
 

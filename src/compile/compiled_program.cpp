@@ -6,6 +6,7 @@
 #include "compile/planner.hpp"
 #include "compile/report.hpp"
 #include "compile/report_placement.hpp"
+#include "cpu/cached_code.hpp"
 #include "cpu/emit.hpp"
 #include "cpu/schedule.hpp"
 #include "gpu/source.hpp"
@@ -32,7 +33,7 @@ double compile_step(const std::function<void()>& step) {
 }  // namespace
 
 CompiledProgram::CompiledProgram(ir::Module module, const Settings& settings, std::vector<runtime::Device*> candidates)
-    : math_(settings.passes.math) {
+    : math_(settings.passes.math), cache_(settings.cache) {
   statistics_.compile_seconds = compile_step([&] {
     target_ = cpu::Target::host(settings.vector_bits);
     module_ = passes::optimise(std::move(module), settings.passes);
@@ -59,9 +60,11 @@ runtime::KernelCode CompiledProgram::provide(int kernel) {
   if (slot.code.load() == nullptr) {
     statistics_.compile_seconds += compile_step([&] {
       cpu::Code code(target_);
-      slot.owner = cpu::compile(code, cpu::emit_kernel(code, loops_, loops_.kernels[kernel], math_));
+      const cpu::Value entry = cpu::emit_kernel(code, loops_, loops_.kernels[kernel], math_);
+      const cpu::CachedCode found = cpu::find_or_compile(code, entry, cache_);
+      slot.owner = found.code;
+      ++(found.is_new ? statistics_.kernels_compiled : statistics_.kernels_loaded);
     });
-    ++statistics_.kernels_compiled;
     slot.code.store(slot.owner.as<runtime::KernelCode>(), std::memory_order_release);
   }
   return slot.code.load();
@@ -80,6 +83,7 @@ Statistics CompiledProgram::statistics() const {
   statistics.transfers = executor_->transfers().counts();
   const auto add = [&](const runtime::Builds& builds) {
     statistics.kernels_compiled += builds.count;
+    statistics.kernels_loaded += builds.loaded;
     statistics.compile_seconds += builds.seconds;
   };
   const runtime::Placement* const placement = executor_->placement();

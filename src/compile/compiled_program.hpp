@@ -21,6 +21,7 @@ class CompiledProgram : public runtime::KernelProvider {
   const runtime::Executor& executor() const { return *executor_; }
   runtime::KernelCode provide(int kernel) override;
   std::string source(int kernel, const runtime::KernelVariant& variant) override;
+  const runtime::DiskCache* cache() const override { return &cache_; }
   Statistics statistics() const;
   std::vector<KernelReport> kernels() const;
   int kernel_count() const { return static_cast<int>(loops_.kernels.size()); }
@@ -35,6 +36,7 @@ class CompiledProgram : public runtime::KernelProvider {
   };
 
   Math math_;
+  runtime::DiskCache cache_;
   cpu::Target target_;
   ir::Module module_;
   nest::Program loops_;

@@ -40,6 +40,7 @@ Statistics PlacedProgram::statistics() const {
   if (second() == nullptr) return all;
   const Statistics more = second()->statistics();
   all.kernels_compiled += more.kernels_compiled;
+  all.kernels_loaded += more.kernels_loaded;
   all.launches += more.launches;
   all.compile_seconds += more.compile_seconds;
   all.transfers.uploads += more.transfers.uploads;

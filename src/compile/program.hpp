@@ -23,6 +23,7 @@ struct Options {
   bool time_kernels = false;                 ///< For Program::kernels and Program::transfers.
   std::vector<std::string> disabled_passes;  ///< Besides those in WEFT_DISABLE_PASSES.
   runtime::Machine* machine = nullptr;       ///< Null: this one. Others are for tests.
+  bool uses_cache = true;                    ///< The one on disk. Whoever times compilation must do without.
 };
 
 /// Throws the Error that a Program would for these options.
@@ -41,6 +42,7 @@ std::vector<DeviceInfo> list_absences();
 /// What a program has done so far. Tests assert on this instead of on time.
 struct Statistics {
   int kernels_compiled = 0;
+  int kernels_loaded = 0;  ///< From the kernel cache, or from another program of this process.
   std::int64_t launches = 0;
   double compile_seconds = 0;  ///< Passes, planning and machine code; not tracing.
   runtime::TransferCounts transfers;

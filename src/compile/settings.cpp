@@ -21,6 +21,7 @@ Settings resolve(const Options& options) {
   settings.vector_bits = bits;
   settings.passes = {options.math, options.disabled_passes, !from_environment("WEFT_VERIFY").empty()};
   settings.time_kernels = options.time_kernels;
+  if (options.uses_cache) settings.cache = runtime::DiskCache::of_user();
   if (settings.device != nullptr)
     settings.passes.group_limit = std::min(ir::kLargestGroup, settings.device->properties().largest_group);
   settings.passes.always_flatten = !from_environment("WEFT_ALWAYS_FLATTEN").empty();

@@ -2,6 +2,7 @@
 
 #include "compile/program.hpp"
 #include "passes/pipeline.hpp"
+#include "runtime/disk_cache.hpp"
 #include "runtime/resources.hpp"
 
 namespace weft::compile {
@@ -12,6 +13,7 @@ struct Settings : runtime::Resources {
   int vector_bits = 0;
   passes::Settings passes;
   bool time_kernels = false;
+  runtime::DiskCache cache;
 };
 
 Settings for_devices(Settings settings);

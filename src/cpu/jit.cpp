@@ -36,11 +36,6 @@ void check(LLVMErrorRef error) {
   if (error != nullptr) internal_fault("LLVM: " + text_of(error));
 }
 
-std::string take_bytes(LLVMMemoryBufferRef buffer) {
-  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owner(buffer, LLVMDisposeMemoryBuffer);
-  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
-}
-
 void initialise_llvm() {
   static const bool kFailed = LLVMInitializeNativeTarget() != 0 || LLVMInitializeNativeAsmPrinter() != 0;
   if (kFailed) internal_fault("this build of LLVM cannot generate code for this processor");
@@ -155,24 +150,26 @@ class Linker {
     return *linker;
   }
 
-  MachineCode link(std::string_view bytes, const std::string& entry) {
+  MachineCode link(std::string_view object, const std::string& symbol) {
     const std::lock_guard lock(mutex_);
-    LLVMOrcResourceTrackerRef tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_));
-    LLVMOrcExecutorAddress address = 0;
-    LLVMMemoryBufferRef object = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.data(), bytes.size(), "kernel");
-    LLVMErrorRef error = LLVMOrcLLJITAddObjectFileWithRT(jit_, tracker, object);
-    if (error == nullptr) error = LLVMOrcLLJITLookup(jit_, &address, entry.c_str());
-    if (error != nullptr) {
-      remove(tracker);
-      internal_fault("LLVM: " + std::exchange(reported_, {}) + text_of(error));
-    }
-    return MachineCode(std::shared_ptr<void>(reinterpret_cast<void*>(address), [this, tracker](void*) {
+    auto loaded = loaded_.find(symbol);
+    if (loaded == loaded_.end()) loaded = loaded_.emplace(symbol, add(object, symbol)).first;
+    ++loaded->second.users;
+    return MachineCode(std::shared_ptr<void>(loaded->second.address, [this, loaded](void*) {
       const std::lock_guard removal(mutex_);
-      remove(tracker);
+      if (--loaded->second.users > 0) return;
+      remove(loaded->second.tracker);
+      loaded_.erase(loaded);
     }));
   }
 
  private:
+  struct Loaded {
+    LLVMOrcResourceTrackerRef tracker;
+    void* address;
+    int users = 0;
+  };
+
   Linker() {
     initialise_llvm();
     check(LLVMOrcCreateLLJIT(&jit_, nullptr));
@@ -181,6 +178,19 @@ class Linker {
     LLVMOrcExecutionSessionSetErrorReporter(
         LLVMOrcLLJITGetExecutionSession(jit_),
         [](void* self, LLVMErrorRef error) { static_cast<Linker*>(self)->reported_ += text_of(error) + "; "; }, this);
+  }
+
+  Loaded add(std::string_view object, const std::string& symbol) {
+    LLVMOrcResourceTrackerRef tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_));
+    LLVMOrcExecutorAddress address = 0;
+    LLVMErrorRef error = LLVMOrcLLJITAddObjectFileWithRT(
+        jit_, tracker, LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "kernel"));
+    if (error == nullptr) error = LLVMOrcLLJITLookup(jit_, &address, symbol.c_str());
+    if (error != nullptr) {
+      remove(tracker);
+      internal_fault("LLVM: " + std::exchange(reported_, {}) + text_of(error));
+    }
+    return {tracker, reinterpret_cast<void*>(address)};
   }
 
   void remove(LLVMOrcResourceTrackerRef tracker) {
@@ -192,6 +202,7 @@ class Linker {
 
   std::recursive_mutex mutex_;  ///< A shared_ptr that cannot be made runs its deleter at once.
   LLVMOrcLLJITRef jit_ = nullptr;
+  std::map<std::string, Loaded> loaded_;
   std::string reported_;  ///< The causes that ORC leaves out of the error it returns.
 };
 

@@ -14,6 +14,8 @@ class MachineCode {
   MachineCode() = default;
   explicit MachineCode(std::shared_ptr<void> entry) : entry_(std::move(entry)) {}
 
+  explicit operator bool() const { return entry_ != nullptr; }
+
   template <class FunctionPointer>
   FunctionPointer as() const {
     return reinterpret_cast<FunctionPointer>(entry_.get());
@@ -34,7 +36,7 @@ MachineCode compile(Code& code, Value entry);
 std::string llvm_listing(Code& code, Value entry);
 std::string assembly_listing(Code& code, Value entry);
 
-/// Puts an object_file into executable memory. No two that are loaded at once may have the same symbol.
+/// Puts an object_file into executable memory. Objects with the same symbol are taken to be the same.
 MachineCode load(std::string_view object, const std::string& symbol);
 
 }  // namespace weft::cpu

@@ -2,6 +2,7 @@
 
 #include <llvm-c/Core.h>
 
+#include <memory>
 #include <string>
 
 namespace weft::cpu {
@@ -11,6 +12,11 @@ inline std::string take_message(char* message) {
   std::string text = message == nullptr ? "" : message;
   LLVMDisposeMessage(message);
   return text;
+}
+
+inline std::string take_bytes(LLVMMemoryBufferRef buffer) {
+  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owner(buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
 }  // namespace weft::cpu

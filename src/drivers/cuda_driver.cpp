@@ -5,6 +5,7 @@
 #include <limits>
 #include <weft/error.hpp>
 
+#include "drivers/binaries.hpp"
 #include "drivers/cuda_devices.hpp"
 #include "drivers/cuda_external.hpp"
 #include "drivers/cuda_stream.hpp"
@@ -82,13 +83,14 @@ class Session {
 
 class CudaKernel final : public Kernel {
  public:
-  CudaKernel(Session& session, const std::string& image) : session_(session) {
+  CudaKernel(Session& session, const std::string& code) : image(code), session_(session) {
     session.context.call(api().cuModuleLoadData, &module, image.c_str());
   }
   ~CudaKernel() override {
     if (!process_is_ending()) session_.retire(module);
   }
 
+  const std::string image;
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   int static_bytes = 0;  ///< Of shared memory.
@@ -97,7 +99,7 @@ class CudaKernel final : public Kernel {
   Session& session_;
 };
 
-class CudaDriver final : public Driver, Interop {
+class CudaDriver final : public Driver, public Binaries, Interop {
  public:
   explicit CudaDriver(Device device) : device_(std::move(device)) {}
 
@@ -139,6 +141,17 @@ class CudaDriver final : public Driver, Interop {
                 entry);
   }
 
+  std::string toolchain() const override {
+    return fmt::format("{}\n{}\n{}\n{}", properties().model, properties().driver_version, device_.architecture,
+                       device_.nvrtc->identity());
+  }
+
+  std::string binary_of(const Kernel& kernel) override { return static_cast<const CudaKernel&>(kernel).image; }
+
+  std::unique_ptr<Kernel> load(const std::string& binary, const std::string& entry) override {
+    return load_module(binary, entry);
+  }
+
   void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid) override {
     if (grid.groups == 0) return;
     std::vector<void*> addresses;
@@ -168,7 +181,7 @@ class CudaDriver final : public Driver, Interop {
   std::unique_ptr<ExternalKernel> build_external(const detail::KernelText& kernel) override {
     CompiledExternal compiled =
         naming_device([&] { return compile_external(*device_.nvrtc, kernel, device_.architecture); });
-    auto loaded = load(compiled.image, compiled.symbol);
+    auto loaded = load_module(compiled.image, compiled.symbol);
     auto external = std::make_unique<ExternalKernel>();
     external->parameters = std::move(compiled.parameters);
     external->local_bytes = loaded->static_bytes;
@@ -216,7 +229,7 @@ class CudaDriver final : public Driver, Interop {
     }
   }
 
-  std::unique_ptr<CudaKernel> load(const std::string& image, const std::string& symbol) {
+  std::unique_ptr<CudaKernel> load_module(const std::string& image, const std::string& symbol) {
     const Context::Current current(context());
     session().unload_idle_modules();
     auto kernel = std::make_unique<CudaKernel>(session(), image);

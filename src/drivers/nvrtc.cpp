@@ -8,6 +8,7 @@
 #include <weft/error.hpp>
 
 #include "drivers/library.hpp"
+#include "support/digest.hpp"
 
 namespace weft::drivers::cuda {
 namespace {
@@ -51,6 +52,10 @@ Nvrtc::Nvrtc(int major) {
   call(api_.nvrtcGetNumSupportedArchs, &count);
   capabilities_.resize(count);
   call(api_.nvrtcGetSupportedArchs, capabilities_.data());
+}
+
+std::string Nvrtc::identity() const {
+  return version_.text() + std::string(build_id_at(reinterpret_cast<const void*>(api_.nvrtcVersion.address)));
 }
 
 std::optional<std::string> Nvrtc::architecture_for(int capability) const {

@@ -33,6 +33,8 @@ class Nvrtc {
   explicit Nvrtc(int major = 13);
 
   Version version() const { return version_; }
+  /// Tells apart even the patch releases of one version.
+  std::string identity() const;
 
   /// For a compute capability such as 86: "sm_86" if NVRTC knows it, or else the nearest older "compute_80", whose PTX
   /// the driver finishes. Nothing if the device is too old.

@@ -14,6 +14,7 @@ namespace weft::drivers::opencl {
   X(clCreateCommandQueue)         \
   X(clCreateContext)              \
   X(clCreateKernel)               \
+  X(clCreateProgramWithBinary)    \
   X(clCreateProgramWithSource)    \
   X(clEnqueueBarrierWithWaitList) \
   X(clEnqueueCopyBuffer)          \
@@ -32,7 +33,9 @@ namespace weft::drivers::opencl {
   X(clGetKernelWorkGroupInfo)     \
   X(clGetMemObjectInfo)           \
   X(clGetPlatformIDs)             \
+  X(clGetPlatformInfo)            \
   X(clGetProgramBuildInfo)        \
+  X(clGetProgramInfo)             \
   X(clReleaseCommandQueue)        \
   X(clReleaseContext)             \
   X(clReleaseEvent)               \

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <weft/error.hpp>
 
@@ -70,12 +71,23 @@ Properties properties_of(cl_device_id device) {
   };
 }
 
+std::string toolchain_of(cl_platform_id platform, cl_device_id device) {
+  std::array<char, 1024> version{};
+  api().clGetPlatformInfo(platform, CL_PLATFORM_VERSION, version.size() - 1, version.data(), nullptr);
+  std::string toolchain = version.data();
+  for (const cl_device_info what :
+       {CL_DEVICE_VENDOR, CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION, CL_DEVICE_EXTENSIONS})
+    toolchain += '\n' + text_of(device, what);
+  return toolchain;
+}
+
 Device describe(cl_platform_id platform, cl_device_id device) {
   if (const char* flaw = flaw_of(device)) throw Error(fmt::format("{} {}", text_of(device, CL_DEVICE_NAME), flaw));
   const auto floats = value_of<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   return {.platform = platform,
           .id = device,
           .properties = properties_of(device),
+          .toolchain = toolchain_of(platform, device),
           .rounds_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
           .shares_host_memory = value_of<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE};
 }

@@ -11,6 +11,7 @@ struct Device {
   cl_platform_id platform = nullptr;
   cl_device_id id = nullptr;
   Properties properties;
+  std::string toolchain;         ///< As Binaries::toolchain.
   bool rounds_division = false;  ///< It can round f32 quotients and square roots correctly.
   bool shares_host_memory = false;
 };

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <weft/error.hpp>
 
+#include "drivers/binaries.hpp"
 #include "drivers/opencl_external.hpp"
 #include "drivers/process_end.hpp"
 
@@ -85,7 +86,7 @@ class OpenClEvent final : public Event {
   const std::string& device_;
 };
 
-class OpenClDriver final : public Driver, Interop {
+class OpenClDriver final : public Driver, public Binaries, Interop {
  public:
   explicit OpenClDriver(Device device) : device_(std::move(device)) {}
 
@@ -132,9 +133,31 @@ class OpenClDriver final : public Driver, Interop {
 
   std::unique_ptr<Kernel> build(const std::string& source, const std::string& entry) override {
     // No build option turns contraction off.
-    return build_with(
-        "#pragma OPENCL FP_CONTRACT OFF\n#line 1\n" + source, entry,
-        device_.rounds_division ? "-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2");
+    return build_with("#pragma OPENCL FP_CONTRACT OFF\n#line 1\n" + source, entry, own_options());
+  }
+
+  std::string toolchain() const override { return device_.toolchain; }
+
+  std::string binary_of(const Kernel& kernel) override {
+    const Turn turn(mutex_);
+    cl_program program = static_cast<const OpenClKernel&>(kernel).program.get();
+    std::size_t size = 0;
+    if (cl_.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS) return {};
+    std::string binary(size, '\0');
+    char* bytes = binary.data();
+    return cl_.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) == CL_SUCCESS ? binary
+                                                                                                           : "";
+  }
+
+  std::unique_ptr<Kernel> load(const std::string& binary, const std::string& entry) override {
+    const Turn turn(mutex_);
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    cl_int code = CL_SUCCESS;
+    auto program = own(cl_.clCreateProgramWithBinary(context(), 1, &device_.id, &size, &bytes, nullptr, &code),
+                       cl_.clReleaseProgram);
+    require(code, "clCreateProgramWithBinary");
+    return finish(std::move(program), entry, own_options());
   }
 
   void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid) override {
@@ -207,12 +230,15 @@ class OpenClDriver final : public Driver, Interop {
     enqueue(Queue::Compute, "clFlush", cl_.clFlush);
   }
 
+  const char* own_options() const {
+    return device_.rounds_division ? "-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2";
+  }
+
   std::unique_ptr<OpenClKernel> build_with(const std::string& source, const std::string& entry, std::string options) {
     const Turn turn(mutex_);
     const char* text = source.c_str();
-    auto built = std::make_unique<OpenClKernel>();
     cl_int code = CL_SUCCESS;
-    built->program = own(cl_.clCreateProgramWithSource(context(), 1, &text, nullptr, &code), cl_.clReleaseProgram);
+    auto program = own(cl_.clCreateProgramWithSource(context(), 1, &text, nullptr, &code), cl_.clReleaseProgram);
     require(code, "clCreateProgramWithSource");
 
     // Some compilers count their warnings on standard error.
@@ -220,7 +246,14 @@ class OpenClDriver final : public Driver, Interop {
     // Oclgrind's optimiser makes instructions that Oclgrind cannot run, such as llvm.abs.
     if (properties().model.starts_with("Oclgrind") || (!properties().is_gpu && is_intricate(source)))
       options += " -cl-opt-disable";
-    code = cl_.clBuildProgram(built->program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr);
+    return finish(std::move(program), entry, options);
+  }
+
+  std::unique_ptr<OpenClKernel> finish(Owned<cl_program> program, const std::string& entry,
+                                       const std::string& options) {
+    auto built = std::make_unique<OpenClKernel>();
+    built->program = std::move(program);
+    cl_int code = cl_.clBuildProgram(built->program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr);
     if (code == CL_BUILD_PROGRAM_FAILURE) {
       throw DeviceError(properties().name, fmt::format("{}: {} does not compile:\n{}", properties().name, entry,
                                                        log_of(built->program.get())));

@@ -10,6 +10,8 @@
 
 namespace weft::runtime {
 
+class DiskCache;
+
 /// The kernels that a device built most recently, by their text, since a build takes up to a second.
 class BuildCache {
  public:
@@ -17,16 +19,17 @@ class BuildCache {
 
   struct Found {
     std::shared_ptr<drivers::Kernel> kernel;
-    bool is_new = false;
+    bool is_new = false;  ///< It had to be compiled.
   };
 
   using Build = std::function<std::shared_ptr<drivers::Kernel>(const std::string& source)>;
 
   explicit BuildCache(drivers::Driver& driver) : driver_(driver) {}
 
-  /// Any thread may call it.
-  Found find_or_build(std::string source);
-  /// For the user's own kernels. `source` has all that tells one from another.
+  /// Any thread may call it. What this process has not built may be on the `disk`.
+  Found find_or_build(std::string source, const DiskCache* disk = nullptr);
+  /// For the user's own kernels. `source` has all that tells one from another, but for files that it includes, so these
+  /// never go to disk.
   Found find_or_build(std::string source, const Build& build);
 
  private:

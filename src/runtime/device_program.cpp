@@ -37,8 +37,8 @@ drivers::Kernel& DeviceProgram::code(int kernel, KernelVariant::Spill spill) {
   if (!variant.owner) {
     const auto start = std::chrono::steady_clock::now();
     const BuildCache::Found found = device_.builds.find_or_build(
-        provider_.source(kernel, {device_.properties().dialect, group_size(kernel), spill}));
-    builds_.count += found.is_new ? 1 : 0;
+        provider_.source(kernel, {device_.properties().dialect, group_size(kernel), spill}), provider_.cache());
+    ++(found.is_new ? builds_.count : builds_.loaded);
     builds_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     variant.owner = found.kernel;
     variant.code.store(found.kernel.get(), std::memory_order_release);

@@ -13,6 +13,7 @@ enum class Refusal : std::uint8_t { None, NoF64, NoAtomics64, TooManyArguments, 
 
 struct Builds {
   int count = 0;
+  int loaded = 0;  ///< Besides those: the kernels that some cache had.
   double seconds = 0;
 };
 

@@ -82,7 +82,7 @@ const drivers::ExternalKernel& ForeignStep::kernel_for(Device& device) const {
     const BuildCache::Found found = device.builds.find_or_build(
         fmt::format("{1}{0}{2}{0}{3}{0}{4}", null, text.entry, text.file, fmt::join(text.options, null), text.text),
         [&](const std::string&) { return device.interop()->build_external(text); });
-    builds_.count += found.is_new ? 1 : 0;
+    ++(found.is_new ? builds_.count : builds_.loaded);
     builds_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     const auto built = std::static_pointer_cast<const drivers::ExternalKernel>(found.kernel);
     check_arguments(*call_, *built, device.properties().dialect);

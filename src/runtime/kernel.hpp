@@ -34,6 +34,7 @@ struct KernelContext {
 using KernelCode = bool (*)(KernelContext* context, const std::uint64_t* arguments, std::uint64_t* results,
                             std::int64_t begin, std::int64_t end, std::int64_t chunk);
 
+class DiskCache;
 struct KernelVariant;
 
 /// Supplies the code for a plan's kernels, each when it is first needed. Calls may come from several threads at once.
@@ -43,6 +44,8 @@ class KernelProvider {
   virtual KernelCode provide(int kernel) = 0;
   /// The text of a device kernel.
   virtual std::string source(int kernel, const KernelVariant& variant) = 0;
+  /// Where devices keep what they build from such text. Null for nowhere.
+  virtual const DiskCache* cache() const { return nullptr; }
 };
 
 }  // namespace weft::runtime

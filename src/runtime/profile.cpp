@@ -7,14 +7,11 @@
 #include <list>
 #include <mutex>
 
+#include "runtime/cache_settings.hpp"
+
 namespace weft::runtime {
 
 namespace {
-
-std::filesystem::path from_environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return value != nullptr ? value : "";
-}
 
 std::string kind_of(drivers::Dialect dialect) { return dialect == drivers::Dialect::Cuda ? "cuda" : "opencl"; }
 
@@ -72,12 +69,7 @@ Identity identity_of(const drivers::Properties& device) {
   return {kind_of(device.dialect), device.model, device.driver_version, device.compute_units};
 }
 
-std::filesystem::path profile_folder() {
-  if (const auto own = from_environment("WEFT_CACHE_DIR"); !own.empty()) return own / "profiles";
-  if (const auto shared = from_environment("XDG_CACHE_HOME"); shared.is_absolute()) return shared / "weft/profiles";
-  const std::filesystem::path home = from_environment("HOME");
-  return home.empty() ? home : home / ".cache/weft/profiles";
-}
+std::filesystem::path profile_folder() { return cache_folder("profiles"); }
 
 std::filesystem::path profile_path(const Identity& identity) {
   const std::filesystem::path folder = profile_folder();

@@ -23,7 +23,7 @@ struct Identity {
 Identity identity_of(int threads);
 Identity identity_of(const drivers::Properties& device);
 
-/// `profiles` in WEFT_CACHE_DIR, or else in $XDG_CACHE_HOME/weft or ~/.cache/weft. Empty if none of those is set.
+/// Empty if there is no cache_folder.
 std::filesystem::path profile_folder();
 std::filesystem::path profile_path(const Identity& identity);
 

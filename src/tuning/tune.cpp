@@ -36,8 +36,10 @@ class Calibration {
   /// `driver` is null for the CPU.
   Calibration(drivers::Driver* driver, int threads, ProbeInputs& inputs)
       : driver_(driver),
-        options_{
-            .device = driver != nullptr ? driver->properties().name : "cpu", .threads = threads, .time_kernels = true},
+        options_{.device = driver != nullptr ? driver->properties().name : "cpu",
+                 .threads = threads,
+                 .time_kernels = true,
+                 .uses_cache = false},
         identity_(driver != nullptr ? runtime::identity_of(driver->properties()) : runtime::identity_of(threads)),
         model_(driver != nullptr ? runtime::default_model(driver->properties()) : runtime::default_model(threads)),
         inputs_(inputs) {}
@@ -120,7 +122,7 @@ class Calibration {
   void split_launch_from_wait() {
     constexpr int kQueued = 40;
     const text::Entry& probe = script_.entries().front();
-    const Trial trial(script_, probe.name, {.device = options_.device});
+    const Trial trial(script_, probe.name, {.device = options_.device, .uses_cache = false});
     const Data arguments = inputs_.arguments(probe, kCounts[0]);
     std::vector<double> times(5);
     for (double& time : times) {

@@ -39,10 +39,11 @@ class Shell : public testing::Test {
   }
 
   Result run(const std::string& command) const {
-    const std::string script = "cd '" + folder.string() +
-                               "' && export WEFT_CACHE_DIR=\"$PWD/../cache\" && PATH='" WEFT_COMMAND_FOLDER
-                               "':$PATH && (" +
-                               command + "\n) >../out 2>../err";
+    const std::string script =
+        "cd '" + folder.string() +
+        "' && unset WEFT_CACHE_SIZE && export WEFT_CACHE_DIR=\"$PWD/../cache\" && PATH='" WEFT_COMMAND_FOLDER
+        "':$PATH && (" +
+        command + "\n) >../out 2>../err";
     const int status = std::system(script.c_str());
     return {WEXITSTATUS(status), read_text(root_ / "out"), read_text(root_ / "err")};
   }
