@@ -5,6 +5,7 @@
 #include "ops/collectives.hpp"
 #include "ops/combining.hpp"
 #include "ops/control.hpp"
+#include "ops/optional_piece.hpp"
 #include "ops/remeasure.hpp"
 
 namespace weft::ops {
@@ -114,6 +115,9 @@ Value flat_map(Builder& builder, const Unary& function, const Value& array) {
     return Ids{sizes[0]};
   });
 
+  if (sizes.size() == 1 && !recurses(builder.module(), measure)) {
+    if (const auto kept = join_optional_pieces(builder, n, measure, leaves(measured))) return assemble(type, *kept);
+  }
   // Measuring makes each piece twice, which under recursion would double the work at every level.
   const Ids row_sizes = drop(sizes, 1);
   const bool rows_vary = !std::all_of(row_sizes.begin(), row_sizes.end(), [&](Id id) { return builder.in_scope(id); });

@@ -50,6 +50,13 @@ std::optional<ir::Module> stage_entries(const ir::Module& module);
 /// Turns forms and loops of a few constant trips into plain code, so that short vectors live in registers.
 std::optional<ir::Module> unroll(const ir::Module& module);
 
+/// Gives a map of reductions over `p / n` and `p % n` a second version, with rows of n, which can be tiled.
+std::optional<ir::Module> unflatten(const ir::Module& module);
+
+/// Gives a nest with bounds checks in an inner reduction, such as those of `a[i * n + k]`, a second version without
+/// them. It runs if a test beforehand shows that none can fail.
+std::optional<ir::Module> test_indices_ahead(const ir::Module& module);
+
 /// Turns a copy of a contiguous part of an array into a view of it.
 std::optional<ir::Module> share_slices(const ir::Module& module);
 

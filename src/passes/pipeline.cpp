@@ -31,6 +31,8 @@ class Pipeline {
       clean_up();
       fuse();
     }
+    if (apply("unflatten", unflatten)) clean_up();
+    if (apply("test-ahead", test_indices_ahead)) clean_up();
     if (settings_.for_devices) {
       apply("flatten", [&](const ir::Module& module) { return flatten(module, settings_.always_flatten); });
       apply("sort-histograms", sort_histograms);
@@ -88,9 +90,10 @@ class Pipeline {
   }
 
   void reject_unknown_names() const {
-    const std::vector<std::string> names{"tail-calls",      "inline",          "simplify",     "ranges", "hoist",
-                                         "fuse-vertical",   "fuse-horizontal", "fuse-filters", "unroll", "flatten",
-                                         "sort-histograms", "stage-entries",   "slices",       "delay",  "tiles"};
+    const std::vector<std::string> names{
+        "tail-calls",      "inline",        "simplify", "ranges",    "hoist",      "fuse-vertical",
+        "fuse-horizontal", "fuse-filters",  "unroll",   "unflatten", "test-ahead", "flatten",
+        "sort-histograms", "stage-entries", "slices",   "delay",     "tiles"};
     for (const std::string& name : settings_.disabled) {
       if (contains(names, name)) continue;
       fail_at(nullptr, fmt::format("there is no pass '{}' to disable; there are {}", name, fmt::join(names, ", ")));

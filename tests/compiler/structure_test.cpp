@@ -63,6 +63,7 @@ TEST(Fusion, LeavesOneKernelAndNoIntermediateArray) {
 
 TEST(Fusion, ReachesIntoScansFiltersAndHistograms) {
   for (const string body : {"scan((+), 0, x * x + 1)", "scan((+), 0, x) * 2 + x", "filter(v => v > 9, x * x + 1)",
+                            "flat_map(v => if v > 9 then [v] else [], x * x + 1)",
                             "histogram((+), 0, 10, x % 10, x * x)", "scatter_unique(x, reverse(iota(n)), x * x)"}) {
     EXPECT_LT(usage_of("def main(x: i64[n]) = " + body).peak_bytes, kArrayBytes * 8 / 5) << body;
   }
@@ -261,8 +262,10 @@ TEST(Schedules, JamContractions) {
   EXPECT_THAT(loops_of_example("kernels.weft", "gemm"), HasSubstr(" jam "));
   EXPECT_THAT(loops_of_example("kernels.weft", "min_plus"), HasSubstr(" jam "));
   EXPECT_THAT(loops_of_example("attention.weft", "main"), HasSubstr(" jam "));
-  for (const string product : {"matmul(a, b)", "matmul(transpose(a), b)", "matmul(a, transpose(b))",
-                               "map(p => map(q => sum(abs(p - q)), b), a)"}) {
+  for (const string product :
+       {"matmul(a, b)", "matmul(transpose(a), b)", "matmul(a, transpose(b))",
+        "map(p => map(q => sum(abs(p - q)), b), a)", "[sum([a[p / n, l] * b[l, p % n] for l < n]) for p < n * n]",
+        "let (a, b) = (flatten(a), flatten(b)) in [sum([a[i * n + l] * b[l * n + j] for l < n]) for i < n, j < n]"}) {
     EXPECT_THAT(Compiled("def main(a: f32[n, n], b: f32[n, n]) = " + product)->listing(Listing::Loops),
                 HasSubstr(" jam "))
         << product;
@@ -279,7 +282,8 @@ TEST(Schedules, WideTilesAndTheirRemaindersRoundAlike) {
       in sum(flatten([i64(c[i, j] != c[i, 0]) for i < 13, j < n])))");
   EXPECT_THAT(spread->listing(Listing::Loops), HasSubstr(" jam "));
   for (const std::int64_t columns : {1, 32, 33, 64, 65, 96, 97, 130}) {
-    const Data sizes{{.scalar = Scalar::of_int(ScalarType::I64, columns)}, {.scalar = Scalar::of_int(ScalarType::I64, 700)}};
+    const Data sizes{{.scalar = Scalar::of_int(ScalarType::I64, columns)},
+                     {.scalar = Scalar::of_int(ScalarType::I64, 700)}};
     EXPECT_EQ(element_of(spread(sizes)[0], 0).as_int(), 0) << columns;
   }
 }
