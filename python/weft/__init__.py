@@ -15,3 +15,6 @@ from weft._operations.selecting import *
 from weft._operations.stencil import *
 from weft._operations.totals import *
 from weft._tracing.value import Value as Value
+
+# Python reserves this name of the language, so only getattr reaches it.
+globals()["assert"] = globals()["assert_that"]
