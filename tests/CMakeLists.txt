@@ -88,6 +88,7 @@ endfunction()
 oclgrind_test(gpu_oclgrind $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_filter=*OpenCl)
 
 set_property(TEST compiler APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-DeviceSort.Small*:DeviceMapping.*)
+add_test(NAME tangled_opencl COMMAND compiler_test --gtest_brief=1 --gtest_filter=DeviceMapping.UnevenRows*)
 set(sort_test $<TARGET_FILE:compiler_test> --gtest_brief=1)
 oclgrind_test(sort_oclgrind ${sort_test} --gtest_filter=DeviceSort.SmallArraysOfSeveral*/opencl)
 oclgrind_test(sort_oclgrind_16 --max-wgsize 16 ${sort_test} --gtest_filter=DeviceSort.Small*/opencl)

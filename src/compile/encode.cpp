@@ -174,8 +174,10 @@ runtime::Plan encode(const nest::Program& program, std::vector<runtime::ResultTy
   for (const nest::Step& step : program.steps)
     plan.steps.push_back({step.needs_f64, step.needs_atomics64, step.arguments});
   for (const nest::Kernel& kernel : program.kernels) {
-    if (kernel.on_device)
-      plan.steps[kernel.step].group_size = std::max(plan.steps[kernel.step].group_size, kernel.group_size);
+    if (!kernel.on_device) continue;
+    runtime::Requirements& needs = plan.steps[kernel.step];
+    needs.group_size = std::max(needs.group_size, kernel.group_size);
+    needs.is_tangled = needs.is_tangled || is_tangled(kernel);
   }
   return plan;
 }

@@ -70,8 +70,21 @@ runtime::KernelSignature signature_of(const nest::Program& program, const nest::
           .allocates = has(Kind::Allocate),
           .has_scratch = has(Kind::HasScratch) || nest::any_statement(body, carves_scratch),
           .group_size = kernel.group_size,
+          .step = kernel.step,
           .site = kernel.site,
           .foreign = kernel.foreign};
+}
+
+bool is_tangled(const nest::Kernel& kernel) {
+  const auto has = [](const nest::Block& block, Kind kind) {
+    return nest::any_statement(block, [&](const Statement& statement) { return statement.kind == kind; });
+  };
+  const auto leaves_barriers = [&](const Statement& loop) {
+    return nest::is_loop(loop) && has(loop.body(), Kind::Barrier) &&
+           (has(loop.body(), Kind::Check) || has(loop.body(), Kind::Stop));
+  };
+  const nest::Block& body = kernel.function.body;
+  return (has(body, Kind::Barrier) && has(body, Kind::Loop)) || nest::any_statement(body, leaves_barriers);
 }
 
 }  // namespace weft::compile

@@ -8,4 +8,7 @@ namespace weft::compile {
 /// What the runtime must know of a kernel, found from its statements.
 runtime::KernelSignature signature_of(const nest::Program& program, const nest::Kernel& kernel);
 
+/// As runtime::Requirements::is_tangled.
+bool is_tangled(const nest::Kernel& kernel);
+
 }  // namespace weft::compile

@@ -53,7 +53,7 @@ void Printer::define_like(Id id, const Binding& like) {
 void Printer::print(const nest::Block& block) {
   const std::vector<bool> rejoins = needs_rejoin(block, &block == &function_.body);
   for (std::size_t k = 0; k < rejoins.size(); ++k) {
-    if (rejoins[k]) line("REJOIN;");
+    if (rejoins[k] && variant_.group_size > 1) line("REJOIN;");
     if (k < block.size()) print(block[k]);
   }
 }
@@ -92,7 +92,7 @@ void Printer::print(const Statement& statement) {
     case Kind::Continue: return line("if (!{}) break;", first.value.text);
     case Kind::Guard: return print_guard(statement);
     case Kind::Stop: return line("if ({}) return;", first.value.text);
-    case Kind::Barrier: return line("BARRIER;");
+    case Kind::Barrier: return variant_.group_size > 1 ? line("BARRIER;") : void();
     case Kind::Yield: return;
     default: internal_fault("a device kernel has a statement that only the host can run");
   }

@@ -101,7 +101,8 @@ void Step::count_array(Demand& demand, ScalarType element, const Ids& sizes) {
 }
 
 Lowereds Step::plan(const Lowereds& destinations) {
-  target_.group_size = out.add({Kind::GroupSize, {target_.device}}, {{ScalarType::I64}})[0];
+  target_.group_size =
+      out.add({.kind = Kind::GroupSize, .operands = {target_.device}, .callee = target_.step}, {{ScalarType::I64}})[0];
   switch (node_.kind) {
     case ir::Kind::Sort: return {plan_sort()};
     case ir::Kind::For:

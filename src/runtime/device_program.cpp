@@ -22,6 +22,13 @@ Refusal DeviceProgram::objection_to(int step, double bytes, double largest) cons
   return device_.can_hold(bytes, largest) ? Refusal::None : Refusal::TooLarge;
 }
 
+int DeviceProgram::group_size_in(int step) const {
+  const drivers::Properties& has = device_.properties();
+  // On a processor a group is a loop, which PoCL 3.1 gets wrong around such barriers. One work-item needs none.
+  const bool is_processor = !has.is_gpu && !has.model.starts_with("Oclgrind");
+  return is_processor && step >= 0 && plan_.steps[step].is_tangled ? 1 : group_size_within(has.largest_group);
+}
+
 std::int64_t DeviceProgram::piece_length(std::int64_t count, double staying, double each, double most_in_one) const {
   const auto indices = static_cast<double>(count);
   if (count <= 1 || each <= 0 || device_.can_hold(staying + indices * each, indices * most_in_one)) return count;

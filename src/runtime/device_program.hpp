@@ -29,10 +29,10 @@ class DeviceProgram {
 
   const Plan& plan() const { return plan_; }
   Device& device() const { return device_; }
-  int group_size() const { return group_size_within(device_.properties().largest_group); }
+  int group_size_in(int step) const;
   int group_size(int kernel) const {
-    const int own = plan_.kernels[kernel].group_size;
-    return own > 0 ? own : group_size();
+    const KernelSignature& signature = plan_.kernels[kernel];
+    return signature.group_size > 0 ? signature.group_size : group_size_in(signature.step);
   }
 
   /// As Opcode::Place and Opcode::PieceLength.

@@ -104,7 +104,7 @@ void DeviceSteps::execute(const Instruction& step, Frame& frame) {
       break;
     case Opcode::Shrink: run().shrink(storage(0), frame.bytes(in[1], step.type)); break;
     case Opcode::Extent: result().bits = storage(0)->size / byte_size(step.type); break;
-    case Opcode::GroupSize: result().bits = placement_.device(current_).group_size(); break;
+    case Opcode::GroupSize: result().bits = placement_.device(current_).group_size_in(step.target); break;
     case Opcode::PieceLength: result().bits = piece_length(step, frame); break;
     case Opcode::OpenWindow: result().storage = open_window(step, frame); break;
     case Opcode::CloseWindow: close_window(std::move(storage(0))); break;

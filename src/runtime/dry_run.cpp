@@ -174,7 +174,7 @@ void DryRun::perform(Registers& registers, const Instruction& step) {
     case Opcode::IsUnique: return give(1);
     case Opcode::Threads: return give(outlook_.host.threads());
     case Opcode::Extent: return give(frame[in[0]].storage->size / byte_size(step.type));
-    case Opcode::GroupSize: return give(outlook_.placement->device(kFirstDevice).group_size());
+    case Opcode::GroupSize: return give(outlook_.placement->device(kFirstDevice).group_size_in(step.target));
     case Opcode::PieceLength: tally_->has_pieces = true; return give(frame[in[1]].bits);
     case Opcode::Call: return call(registers, step);
     case Opcode::Launch:

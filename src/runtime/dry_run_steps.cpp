@@ -176,7 +176,8 @@ void DryRun::add_choice(Registers& registers, const Instruction& place, const Ta
     choice->builds[each] =
         std::max(choice->builds[each], static_cast<int>(std::ranges::count_if(on_device.kernels, is_new)));
     // All pieces are launched with the same size of group.
-    if (!fits || (sharing != 0 && device.group_size() != placement.device(std::countr_zero(sharing)).group_size()))
+    if (!fits || (sharing != 0 && device.group_size_in(place.target) !=
+                                      placement.device(std::countr_zero(sharing)).group_size_in(place.target)))
       continue;
     sharing |= bit_of(each);
     choice->piecewise[each] += piece_by_piece;

@@ -50,7 +50,7 @@ enum class Opcode : std::uint8_t {
   /// for the device so chosen. The next JumpIfNot parts the way for devices from the way for the host.
   Place,
   Extent,     ///< [storage] -> how many elements it has, all of which a device needs room for.
-  GroupSize,  ///< [device] -> the size of its groups
+  GroupSize,  ///< [device] -> the size of its groups in the step `target`
   /// [device, count, F64 bytes that stay, F64 bytes for each index, F64 the most of those in one array] -> `count` if
   /// all fits the device at once. Otherwise a number of indices, at least 1, of which two pieces fit beside what stays.
   PieceLength,
@@ -102,6 +102,7 @@ struct KernelSignature {
   bool allocates = false;    ///< So on a device it needs a heap.
   bool has_scratch = false;  ///< On a device: it uses the Scratch space.
   int group_size = 0;        ///< On a device, if the user chose it.
+  int step = -1;             ///< On a device: in Plan::steps.
   SitePtr site;
   CostFormula cost;                            ///< Of one launch, over the operands of the Launch, Sort or Dispatch.
   std::shared_ptr<const ForeignCall> foreign;  ///< The user's code, if the kernel is a foreign step.
@@ -111,8 +112,9 @@ struct KernelSignature {
 struct Requirements {
   bool f64 = false;
   bool atomics64 = false;
-  int arguments = 0;   ///< The most that one of the kernels has, without the hidden ones.
-  int group_size = 0;  ///< If the user chose it.
+  int arguments = 0;        ///< The most that one of the kernels has, without the hidden ones.
+  int group_size = 0;       ///< If the user chose it.
+  bool is_tangled = false;  ///< A kernel has barriers beside a `while` loop, or in a loop that it may leave early.
 };
 
 struct ResultType {
