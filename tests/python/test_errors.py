@@ -23,6 +23,10 @@ WHILE_TRACING = [
     (lambda x, k: max(x[0], x[1]), TypeError, "weft.max"),
     (lambda x, k: weft.map(lambda p: 1 if p == p else 0, (x, k)), TypeError, "weft.if_else"),
     (lambda x, k: range(k[0]), TypeError, "weft.for_loop"),
+    (lambda x, k: np.zeros(k[0]), TypeError, "weft.replicate"),
+    (lambda x, k: [0.0] * weft.len(x), TypeError, "weft.replicate"),
+    (lambda x, k: {0: 1}[k[0]], TypeError, "key of a dict"),
+    (lambda x, k: x.sort(), AttributeError, "write weft.sort"),
     (lambda x, k: int(x[0]), TypeError, "weft.i64"),
     (lambda x, k: math.sqrt(x[0]), TypeError, "weft.sqrt"),
     (lambda x, k: len(x), TypeError, "weft.len"),
@@ -60,7 +64,7 @@ WHILE_TRACING = [
     (lambda x, k: weft.for_loop(3, 0, lambda i, s: (s, s)), TypeError, r"must be i64, but is \(i64, i64\)"),
     (lambda x, k: weft.stencil(lambda at: at(1), "wrap", x), TypeError, "weft.wrap"),
     (lambda x, k: weft.on("gpu", lambda: x), ValueError, "no device"),
-    (lambda x, k: object(), TypeError, "returns a object"),
+    (lambda x, k: object(), TypeError, "of type object"),
     (lambda x, k: x[(None,) * 12], TypeError, "rank 13"),
 ]
 

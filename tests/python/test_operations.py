@@ -61,6 +61,8 @@ CASES = {
     "reduce bools": (lambda x, k, m: weft.reduce(np.add, 0, x > 0), np.int64(6)),
     "reduce_comm": (lambda x, k, m: weft.reduce_comm(weft.min, weft.highest, k[:0]), np.int32(2**31 - 1)),
     "scan": (lambda x, k, m: weft.scan(weft.add, 0, x), X.cumsum()),
+    "scan along an axis": (lambda x, k, m: weft.scan(weft.add, 0, m, axis=1), M.cumsum(1, "i4")),
+    "concat of a list": (lambda x, k, m: weft.concat([m, m[:, :1]], axis=1), np.hstack([M, M[:, :1]])),
     "exscan": (lambda x, k, m: weft.exscan(weft.add, 0.0, k), (K.cumsum() - K) * 1.0),
     "fold": (lambda x, k, m: weft.fold(lambda s, digit: 10 * s + digit, 0, k), np.int32(20123021)),
     "traverse": (lambda x, k, m: weft.traverse(weft.max, weft.lowest, k), np.maximum.accumulate(K)),

@@ -54,6 +54,17 @@ def test_comparisons_with_integers_out_of_range_are_exact():
     )
 
 
+@pytest.mark.parametrize("dtype", DTYPES[1:-2], ids=str)
+def test_a_passed_integer_must_fit_the_type_that_it_meets(dtype):
+    f, x, limits = weft.jit(operator.add, device="interp"), np.zeros(1, dtype), np.iinfo(dtype)
+    for k in limits.min, limits.max:
+        assert_same(f(x, k), x + k)
+    for k in limits.min - 1, limits.max + 1, -(2**63), 2**63 - 1:
+        if -(2**63) <= k < 2**63 and not limits.min <= k <= limits.max:
+            with pytest.raises(OverflowError, match=f"{k} does not fit"):
+                f(x, k)
+
+
 def test_float_division_and_powers_at_the_edges():
     values = [1.0, -1.0, 0.1, 0.0, 7.5, -np.inf, np.inf, np.nan]
     x, y = map(np.array, zip(*itertools.product(values, values)))

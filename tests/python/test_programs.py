@@ -1,6 +1,7 @@
 """Whole programs, compiled, against plain NumPy."""
 
-from typing import NamedTuple
+import runpy
+from pathlib import Path
 
 import numpy as np
 from agreement import assert_same
@@ -8,11 +9,6 @@ from agreement import assert_same
 import weft
 
 RANDOM = np.random.default_rng(1)
-
-
-class Point(NamedTuple):
-    x: object
-    y: object
 
 
 def test_n_body_is_the_same_program_in_numpy_and_in_weft():
@@ -52,27 +48,9 @@ def test_k_means():
     assert np.bincount(nearest).tolist() == [200, 200, 200]
 
 
-def cross(a, b, p):
-    return (b.x - a.x) * (p.y - a.y) - (b.y - a.y) * (p.x - a.x)
-
-
 def test_quickhull():
-    @weft.recursive
-    def side(a, b, points):
-        outside = weft.filter(lambda p: cross(a, b, p) < 0, points)
-
-        def split():
-            far = outside[weft.argmin(cross(a, b, outside))]
-            return weft.concat(side(a, far, outside), side(far, b, outside))
-
-        return weft.if_else(weft.len(outside) == 0, lambda: [a], split)
-
-    @weft.jit
-    def hull(xs, ys):
-        points = weft.map(Point, xs, ys)
-        left, right = points[weft.argmin(xs)], points[weft.argmax(xs)]
-        return weft.concat(side(left, right, points), side(right, left, points))
-
+    example = runpy.run_path(Path(__file__).parents[2] / "examples/quickhull.py")
+    hull, cross, Point = example["hull"], example["cross"], example["Point"]
     points = Point(*RANDOM.integers(10**6, size=(2, 2000)))
     corners = list(map(Point, *hull(*points)))
     assert len(corners) > 8 and set(corners) <= set(zip(*points))

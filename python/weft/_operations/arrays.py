@@ -43,6 +43,8 @@ def on_trees(name: str, function: Function) -> Callable[..., Tree]:
 @operation
 def array(items: Operand, dtype: object = None) -> Value:
     """A list of elements or rows, or a captured NumPy array, as a traced array. A traced index can then read it."""
+    if isinstance(items, list) and not items and dtype is None:
+        dtype = float
     return give(wrap(take(items).tree)) if dtype is None else astype(items, dtype)
 
 
@@ -145,7 +147,9 @@ def update(a: Operand, index: Operand, v: Operand) -> Value:
 
 @operation
 def concat(*arrays: Operand, axis: int = 0) -> Value:
-    """The arrays joined along an axis."""
+    """The arrays joined along an axis. They may also come as one list or tuple."""
+    if builtins.len(arrays) == 1 and isinstance(arrays[0], list | tuple) and not hasattr(arrays[0], "_fields"):
+        arrays = tuple(arrays[0])
     if not arrays:
         fail("concat needs at least one array")
     parts = alike([take_array(each) for each in arrays])

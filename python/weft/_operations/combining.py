@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from weft._core import Tree
-from weft._operations.arrays import filling
+from weft._operations.arrays import along, filling
 from weft._tracing.boundary import Function, Operand, call, give, operation, take, take_array
 from weft._tracing.conversion import Guess, convert, spread
 from weft._tracing.state import builder
@@ -37,28 +37,37 @@ def _combine(name: str, op: Function, ne: Operand, values: Term, *between: Term)
     return give(wrap(guess.settle(attempt)))
 
 
-@operation
-def reduce(op: Function, ne: Operand, a: Operand) -> Value:
-    """The elements or rows combined in order, or `ne` if there are none. `op` is associative, and `ne` neutral."""
-    return _combine("reduce", op, ne, take_array(a))
+def _combine_along(name: str, op: Function, ne: Operand, a: Operand, axis: int | None) -> Value:
+    if axis is None:
+        return _combine(name, op, ne, take_array(a))
+    return along(axis, lambda vector: _combine(name, op, ne, take(vector)), a)
 
 
 @operation
-def reduce_comm(op: Function, ne: Operand, a: Operand) -> Value:
+def reduce(op: Function, ne: Operand, a: Operand, *, axis: int | None = None) -> Value:
+    """The elements or rows combined in order, or `ne` if there are none. `op` is associative, and `ne` neutral.
+
+    With an `axis`, here and in the scans, it works on every vector along that axis.
+    """
+    return _combine_along("reduce", op, ne, a, axis)
+
+
+@operation
+def reduce_comm(op: Function, ne: Operand, a: Operand, *, axis: int | None = None) -> Value:
     """As `reduce`, for an operator that also commutes."""
-    return _combine("reduce_comm", op, ne, take_array(a))
+    return _combine_along("reduce_comm", op, ne, a, axis)
 
 
 @operation
-def scan(op: Function, ne: Operand, a: Operand) -> Value:
+def scan(op: Function, ne: Operand, a: Operand, *, axis: int | None = None) -> Value:
     """What `reduce` gives for each prefix, with its last element."""
-    return _combine("scan", op, ne, take_array(a))
+    return _combine_along("scan", op, ne, a, axis)
 
 
 @operation
-def exscan(op: Function, ne: Operand, a: Operand) -> Value:
+def exscan(op: Function, ne: Operand, a: Operand, *, axis: int | None = None) -> Value:
     """What `reduce` gives for each prefix, without its last element."""
-    return _combine("exscan", op, ne, take_array(a))
+    return _combine_along("exscan", op, ne, a, axis)
 
 
 @operation

@@ -21,7 +21,7 @@ def is_number(item: object) -> bool:
 
 def is_array(item: object) -> bool:
     """Whether it is real data that NumPy can read. That includes its scalars."""
-    return hasattr(type(item), "__array__") or isinstance(item, memoryview)
+    return hasattr(type(item), "__array__") or hasattr(type(item), "__dlpack__") or isinstance(item, memoryview)
 
 
 def element_of(dtype: Any) -> Element:
@@ -52,12 +52,13 @@ def of_numbers(numbers: list[Any]) -> Term:
     return of_array(array if array.size else array.astype(bool)).with_strength(Strength.WEAK)
 
 
-def of_array(data: object) -> Term:
+def of_array(data: Any) -> Term:
     import numpy
 
     if isinstance(data, numpy.ma.MaskedArray):
         fail("a masked array cannot be traced; pass its data and its mask as two arrays")
-    array = numpy.asarray(data)
+    only_dlpack = hasattr(data, "__dlpack__") and not hasattr(data, "__array__")
+    array = numpy.from_dlpack(data) if only_dlpack else numpy.asarray(data)
     if names := array.dtype.names:
         fields = [of_array(array[name]) for name in names]
         return compose(record_form(names), fields, array.ndim if {each.rank for each in fields} == {array.ndim} else 0)

@@ -8,7 +8,7 @@ from weft._errors import WeftOverflowError
 from weft._tracing.lifting import over_axes
 from weft._tracing.state import fail
 from weft._tracing.terms import Term, cast, checked, compose, scalar, zipped
-from weft._tracing.types import BOOL, Category, Element, Strength, Type, alignment, join
+from weft._tracing.types import BOOL, U64, Category, Element, Strength, Type, alignment, join
 
 _T = TypeVar("_T")
 
@@ -23,12 +23,12 @@ def _narrowed(integer: Term, element: Element) -> Term:
     if number is not None:
         require_fit(number, element)
         return cast(integer, element)
-    tests = []
-    if source.least < element.least:
-        tests.append(scalar("le", element.least, integer))
-    if source.greatest > element.greatest:
-        tests.append(scalar("le", integer, element.greatest))
-    fits = functools.reduce(functools.partial(scalar, "and"), tests)
+    if source == U64:
+        fits = scalar("le", integer, element.greatest)
+    elif element == U64:
+        fits = scalar("le", 0, integer)
+    else:  # As a bounds check, which a loop over a counter tests ahead.
+        fits = scalar("inbounds", scalar("sub", integer, element.least), 1 << element.bits)
     return cast(checked(fits, integer, f"the Python integer {{}} does not fit {element.name}", integer), element)
 
 

@@ -35,7 +35,7 @@ def run(operation: Callable[..., object], arguments: tuple[object, ...], keyword
 
     With a function among those it compiles every time, since what that function captures may have changed.
     """
-    from weft import Value, jit
+    from weft import ScalarType, Value, jit
 
     arrays: list[object] = []
     others: list[object] = []
@@ -55,7 +55,7 @@ def run(operation: Callable[..., object], arguments: tuple[object, ...], keyword
         given, named = replace_leaves(pattern, lambda item: inputs[item.position] if isinstance(item, _Input) else item)
         return operation(*given, **named)
 
-    if not all(is_number(item) or isinstance(item, str | None) for item in others):
+    if not all(is_number(item) or isinstance(item, str | ScalarType | None) for item in others):
         return jit(apply)(*arrays)
     place = tuple((frame.f_code.co_filename, frame.f_lineno) for frame in users_frames(None))
     slot = _slot((operation, place, repr(pattern), tuple(map(type, others))))

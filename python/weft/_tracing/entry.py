@@ -14,10 +14,16 @@ from weft._tracing.boundary import Placeholder, give, is_data, operation, split,
 from weft._tracing.conversion import assign
 from weft._tracing.eager import replace_leaves
 from weft._tracing.records import build
+from weft._tracing.refusals import NO_INTEGER
 from weft._tracing.sites import is_users
 from weft._tracing.state import Trace, builder, current, fail, opened
 from weft._tracing.terms import Term, from_tree_type, record_form, to_tree_type, wrap
 from weft._tracing.types import ELEMENTS, TUPLE, Form, Strength, Type, join
+
+_ENDLESS = (
+    "calls are nested too deeply to trace. Both branches of weft.if_else are traced, so a function that calls itself "
+    "on traced values needs the decorator @weft.recursive"
+)
 
 
 class Kind(enum.IntEnum):
@@ -91,7 +97,7 @@ def _result(item: object, results: list[Tree]) -> Layout:
         return _container(container[0], [_result(part, results) for part in container[1]])
     if not is_data(item):
         message = (
-            f"this function returns a {type(item).__name__}, but a compiled one can return only numbers, arrays, and "
+            f"this function returns something of type {type(item).__name__}, but a compiled one can return only numbers, arrays, and "
             "tuples, named tuples, lists and dicts of them"
         )
         raise WeftTypeError(builder().site.describe(message))
@@ -110,18 +116,27 @@ def _site_of(function: object) -> Site:
     return current().sites.at(code, code.co_firstlineno)
 
 
-def _endless_recursion(error: RecursionError) -> Error:
+def _where_raised(error: Exception) -> Site:
     site, entry = builder().site, error.__traceback__
     while entry is not None:
         if is_users(entry.tb_frame):
             site = current().sites.at(entry.tb_frame.f_code, entry.tb_lineno, entry.tb_lasti)
         entry = entry.tb_next
-    return WeftRecursionError(
-        site.describe(
-            "calls are nested too deeply to trace. Both branches of weft.if_else are traced, so a function that calls "
-            "itself on traced values needs the decorator @weft.recursive"
-        )
-    )
+    return site
+
+
+def _run(function: Callable[..., object], arguments: Layout, keywords: Layout) -> object:
+    try:
+        return function(*_argument(arguments), **_argument(keywords))
+    except Error:
+        raise
+    except RecursionError as error:
+        raise WeftRecursionError(_where_raised(error).describe(_ENDLESS)) from None
+    except TypeError as error:
+        if not str(error).startswith("expected a sequence of integers") or "<traced" not in str(error):
+            raise
+        # As in numpy.zeros(n), where NumPy drops the refusal for words of its own.
+        raise WeftTypeError(_where_raised(error).describe(NO_INTEGER)) from error
 
 
 def trace(
@@ -130,12 +145,8 @@ def trace(
     """Gives the layout of the result, its values, and the constants that follow the arguments."""
     with opened(Trace(fresh, sys._getframe())) as state:
         fresh.site = _site_of(function)
-        try:
-            result = function(*_argument(arguments), **_argument(keywords))
-        except RecursionError as error:
-            raise error if isinstance(error, Error) else _endless_recursion(error) from None
         results: list[Tree] = []
-        layout = _result(result, results)
+        layout = _result(_run(function, arguments, keywords), results)
         return layout, results, [array for array, _ in state.constants.values()]
 
 

@@ -48,7 +48,7 @@ class _Run(NamedTuple):
 
     first: Term
     step: Term
-    count: Term
+    length: Term
 
 
 _Entry: TypeAlias = _Index | slice | EllipsisType | None
@@ -206,7 +206,7 @@ def _general(array: Term, entries: Sequence[_Entry], spare_axes: int) -> Term:
     runs = {axis: pick for axis, pick in enumerate(picks) if isinstance(pick, _Run)}
     index_arrays = [pick.term for pick in gathers.values()]
     broadcast = Broadcast([sizes(each) for each in index_arrays])
-    counts = [constant(1) if axis is None else runs[axis].count for axis in axes]
+    counts = [constant(1) if axis is None else runs[axis].length for axis in axes]
 
     def element(at: list[Term]) -> Term:
         shared = slice(where, where + len(broadcast.shape))

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from weft._operations import math, totals
-from weft._tracing.boundary import Operand, is_data
+from weft._tracing.boundary import Operand, is_data, operation, take
+from weft._tracing.state import fail
+from weft._tracing.types import Category
 
 if TYPE_CHECKING:
     from weft._tracing.value import Value
@@ -25,12 +27,25 @@ def _both_ways(function: math.Binary) -> tuple[Callable[[Any, Operand], Value], 
     return _operator(function), _operator(function, reflected=True)
 
 
+@operation
+def _multiply(x: Operand, y: Operand, /) -> Value:
+    for sequence, other in (x, y), (y, x):
+        if type(sequence) in (list, tuple):
+            count = take(other).type
+            if count.form is None and count.rank == 0 and count.element.category == Category.INTEGER:
+                fail(
+                    f"Python cannot repeat a {type(sequence).__name__} a traced number of times; write "
+                    "weft.replicate(n, x), or weft.multiply(items, n) to multiply each item"
+                )
+    return math.multiply(x, y)
+
+
 class Operators:
     __slots__ = ()
 
     __add__, __radd__ = _both_ways(math.add)
     __sub__, __rsub__ = _both_ways(math.subtract)
-    __mul__, __rmul__ = _both_ways(math.multiply)
+    __mul__, __rmul__ = _both_ways(_multiply)
     __truediv__, __rtruediv__ = _both_ways(math.divide)
     __floordiv__, __rfloordiv__ = _both_ways(math.floor_divide)
     __mod__, __rmod__ = _both_ways(math.mod)

@@ -44,7 +44,7 @@ def build(form: Form, parts: Sequence[Any]) -> Any:
     if form.container is type(None):
         return None
     is_traced = len(parts) > 0 and all(isinstance(part, Operators) for part in parts)
-    return tuple.__new__(_with_operators(form.container) if is_traced else form.container, parts)  # type: ignore[type-var]
+    return tuple.__new__(_with_operators(form.container) if is_traced else form.container, parts)
 
 
 class RecordArray(Value):

@@ -56,6 +56,7 @@ class Sites:
         if name not in self._sources:
             import linecache
 
+            linecache.checkcache(name)
             lines = linecache.getlines(name)
             self._sources[name] = Source(_encodable(name), _encodable("".join(lines))), lines
         return self._sources[name]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from weft._operations import arrays, combining, math, scalar_types, selecting, totals
@@ -34,6 +35,7 @@ class Value(Operators, Refusals):
     """
 
     __slots__ = ()
+    __hash__ = Refusals.__hash__  # Defining == takes it away.
 
     def __repr__(self) -> str:
         kind = self._term.type
@@ -168,8 +170,8 @@ class Value(Operators, Refusals):
     argmin = totals.argmin
     argmax = totals.argmax
 
-    def _along(self, axis: int | None, function: Any) -> Value:
-        return function(self.ravel()) if axis is None else arrays.along(axis, function, self)  # type: ignore[no-any-return]
+    def _along(self, axis: int | None, function: Callable[[Value], Value]) -> Value:
+        return function(self.ravel()) if axis is None else arrays.along(axis, function, self)
 
     def cumsum(self, axis: int | None = None, dtype: object = None) -> Value:
         """The running sums along an axis, or of all elements."""
