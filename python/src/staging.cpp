@@ -111,6 +111,11 @@ void bind_primitives(nb::class_<Builder>& type) {
   type.def("in_scope", [](const Builder& builder, const Value& value) {
     return std::ranges::all_of(ops::leaves(value), [&](ir::Id id) { return builder.in_scope(id); });
   });
+  type.def("outermost", [](Builder& builder, const ops::Thunk& make) {
+    Value made;
+    builder.build_in(builder.module().functions.front().body, [&] { made = make(); });
+    return made;
+  });
   type.def("apply", [](Builder& builder, std::string_view op, const Values& operands) {
     return ops::apply(builder, named<ScalarOp::Lgamma>(op), operands);
   });

@@ -148,6 +148,12 @@ def test_captured_arrays_are_constants_of_any_size():
     assert len(f.listing("ir", 1).splitlines()) < 60
 
 
+def test_a_small_table_is_built_outside_the_branch_that_reads_it():
+    f = weft.jit(lambda k: weft.map(lambda i: weft.if_else(i > 0, lambda: weft.array(V)[i], lambda: 0), k))
+    assert_same(f(np.array([2, -1])), np.float32([2.5, 0]))
+    assert "scratch" not in f.listing("loops", np.array([2]))
+
+
 def test_a_captured_array_may_change_between_its_uses():
     def twice(x):
         buffer = np.zeros(100)

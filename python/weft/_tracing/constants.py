@@ -67,7 +67,8 @@ def of_array(data: Any) -> Term:
     if array.size == 0:
         return tabulate("an empty array", shape, lambda _: constant(0, element))
     if array.size <= _LARGEST_LITERAL:
-        return _literal(array.tolist(), element)
+        # A table that is read in a branch must not be built there for each element.
+        return wrap(builder().outermost(lambda: _literal(array.tolist(), element).tree))
     return viewed(_parameter(array, element), shape)
 
 
