@@ -56,11 +56,11 @@ TEST_F(Cached, AnEditOrAnOptionGivesNewCode) {
 
 TEST_F(Cached, AnotherBuildOfWeftSharesNothing) {
   // The id is the last bytes of its note.
-  const Result copy = run(R"(objcopy --dump-section .note.gnu.build-id=id "$(command -v weft)" / dev / null&& truncate -
-                                  s - 4 id&& printf 'else' >>
-                              id&& objcopy-- update - section.note.gnu.build - id = id "$(command -v weft)" other) ");
-                      ASSERT_EQ(copy.status, 0)
-                      << copy.err;
+  const Result copy =
+      run("objcopy --dump-section .note.gnu.build-id=id " WEFT_COMMAND_FOLDER
+          "/weft other && "
+          "truncate -s -4 id && printf else >>id && objcopy --update-section .note.gnu.build-id=id other");
+  ASSERT_EQ(copy.status, 0) << copy.err;
   EXPECT_THAT(counts_of(explain), Pair(1, 0));
   EXPECT_THAT(counts_of("./other explain a.weft [1,2]"), Pair(1, 0));
   EXPECT_EQ(kernels_kept(), 2);
