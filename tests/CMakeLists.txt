@@ -23,6 +23,9 @@ weft_test(runtime weft_runtime)
 add_subdirectory(drivers)
 weft_test(io weft_io ZLIB::ZLIB)
 target_sources(io_test PRIVATE fuzz/target.cpp)
+# Only ./dev fuzz links it, but lint needs its flags.
+add_library(script_fuzzer OBJECT EXCLUDE_FROM_ALL fuzz/script.cpp)
+target_link_libraries(script_fuzzer PRIVATE weft_text)
 find_program(WEFT_NUMPY_PYTHON python3 HINTS /usr/bin)  # Where ./dev puts NumPy.
 if(WEFT_NUMPY_PYTHON)
   add_test(NAME io_numpy
@@ -65,6 +68,7 @@ weft_test(ops weft_text weft_compile)
 weft_test(compiler weft_text weft_passes weft_compile)
 target_compile_definitions(compiler_test PRIVATE WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
+add_subdirectory(faults)
 weft_test(gpu weft_gpu)
 weft_test(tuning weft_tuning)
 

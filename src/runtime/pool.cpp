@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "runtime/guarded_blocks.hpp"
 #include "runtime/large_blocks.hpp"
 #include "runtime/storage.hpp"
 #include "runtime/transfers.hpp"
@@ -86,16 +87,29 @@ struct Counters {
   std::atomic<std::int64_t> allocations{0};
   std::atomic<std::int64_t> live_bytes{0};
   std::atomic<std::int64_t> peak_bytes{0};
+  std::atomic<PoolTrial::Guard> guard{PoolTrial::Guard::None};
+  std::atomic<std::int64_t> failing{-1};
 };
 
 constinit Counters counters;
 
-[[gnu::noinline]] void count_allocation(std::int64_t bytes) {
-  ++counters.allocations;
-  const std::int64_t live = counters.live_bytes += bytes;
+inline Storage* allocate_block(std::size_t bytes) {
+  return bytes <= kLargestSmall ? allocate_small(class_of(bytes)) : allocate_large(bytes);
+}
+
+[[gnu::noinline]] Storage* allocate_counted(std::size_t bytes) {
+  const std::int64_t number = counters.allocations++;
+  if (number == counters.failing) return nullptr;
+  const PoolTrial::Guard guard = number < PoolTrial::kMostGuarded ? counters.guard.load() : PoolTrial::Guard::None;
+  Storage* storage =
+      guard == PoolTrial::Guard::None ? nullptr : allocate_guarded(bytes, guard == PoolTrial::Guard::End);
+  if (storage == nullptr) storage = allocate_block(bytes);
+  if (storage == nullptr) return nullptr;
+  const std::int64_t live = counters.live_bytes += static_cast<std::int64_t>(storage->capacity);
   std::int64_t peak = counters.peak_bytes;
   while (peak < live && !counters.peak_bytes.compare_exchange_weak(peak, live)) {
   }
+  return storage;
 }
 
 using Owner = std::shared_ptr<const void>;
@@ -108,10 +122,11 @@ Owner* owner_of(Storage* storage) {
 }  // namespace
 
 StorageRef try_allocate(std::size_t bytes) noexcept {
-  Storage* const storage = bytes <= kLargestSmall ? allocate_small(class_of(bytes)) : allocate_large(bytes);
+  Storage* const storage =
+      counters.enabled.load(std::memory_order_relaxed) ? allocate_counted(bytes) : allocate_block(bytes);
   if (storage == nullptr) return {};
   storage->size = bytes;
-  if (counters.enabled.load(std::memory_order_relaxed)) count_allocation(static_cast<std::int64_t>(storage->capacity));
+
   return StorageRef(storage);
 }
 
@@ -138,7 +153,7 @@ void shrink(const StorageRef& storage, std::size_t bytes) noexcept {
   storage->size = std::min(storage->size, bytes);
   // The capacity is what tells a large block from a small one.
   bytes = std::max(bytes, kLargestSmall + 1);
-  if (bytes >= storage->capacity) return;
+  if (bytes >= storage->capacity || is_guarded(&*storage)) return;
   if (counters.enabled.load(std::memory_order_relaxed))
     counters.live_bytes -= static_cast<std::int64_t>(storage->capacity - bytes);
   shrink_large(storage.operator->(), bytes);
@@ -150,12 +165,15 @@ void recycle(Storage* storage) noexcept {
   if (storage->borrowed || storage->adopted) return recycle_small(storage, capacity_of(0));
   if (counters.enabled.load(std::memory_order_relaxed)) {
     counters.live_bytes -= static_cast<std::int64_t>(storage->capacity);
+    if (is_guarded(storage)) return recycle_guarded(storage);
   }
   if (storage->capacity > kLargestSmall) return recycle_large(storage);
   recycle_small(storage, storage->capacity);
 }
 
-void reset_pool_statistics() {
+void reset_pool_statistics(PoolTrial trial) {
+  counters.guard = trial.guard;
+  counters.failing = trial.failing;
   counters.allocations = 0;
   counters.live_bytes = 0;
   counters.peak_bytes = 0;

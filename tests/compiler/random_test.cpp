@@ -1,8 +1,12 @@
 // Random programs must do on the CPU what they do on the interpreter. WEFT_RANDOM_PROGRAMS sets how many are tried,
-// and WEFT_RANDOM_SEED the seed of the first.
+// WEFT_RANDOM_SECONDS when to stop sooner, and WEFT_RANDOM_SEED the seed of the first.
 
 #include <gtest/gtest.h>
 
+#include <chrono>
+#include <csignal>
+
+#include "runtime/pool.hpp"
 #include "trial.hpp"
 
 namespace weft::tests {
@@ -32,10 +36,13 @@ std::string report_on(const Sample& sample) {
 
 void try_random_programs(const std::function<void(Sample&)>& adjust) {
   const std::uint64_t first = setting("WEFT_RANDOM_SEED", 1);
-  const std::uint64_t count = setting("WEFT_RANDOM_PROGRAMS", 150);
+  const std::uint64_t most = setting("WEFT_RANDOM_PROGRAMS", 150);
+  using Clock = std::chrono::steady_clock;
+  const auto end = Clock::now() + std::chrono::seconds(setting("WEFT_RANDOM_SECONDS", 1'000'000));
+  std::uint64_t count = 0;
   std::uint64_t agreeing = 0;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    Sample sample = generate_sample(seed);
+  for (; count < most && Clock::now() < end; ++count) {
+    Sample sample = generate_sample(first + count);
     adjust(sample);
     const Verdict verdict = try_sample(sample).verdict;
     agreeing += verdict == Verdict::Agrees ? 1 : 0;
@@ -76,6 +83,18 @@ TEST(RandomProgramsDeathTest, RunOnADeviceAsOnTheInterpreter) {
       for (std::int64_t& size : sizes) size %= sample.rounds ? 2 : is_large ? 40 : kLargestSize + 1;
     }
   });
+}
+
+TEST(RandomProgramsDeathTest, GuardsCatchAStrayAccess) {
+  using Guard = runtime::PoolTrial::Guard;
+  const auto write_at = [](Guard guard, std::int64_t position) {
+    runtime::reset_pool_statistics({.guard = guard});
+    const runtime::StorageRef storage = runtime::try_allocate(100);
+    *static_cast<volatile std::byte*>(storage->data + position) = std::byte{1};
+  };
+  EXPECT_EXIT(write_at(Guard::End, 128), testing::KilledBySignal(SIGSEGV), "");
+  EXPECT_EXIT(write_at(Guard::Start, -1), testing::KilledBySignal(SIGSEGV), "");
+  EXPECT_DEATH(write_at(Guard::End, 100), "outside an array");
 }
 
 TEST(RandomProgramsDeathTest, LoopsWithNoTripsReadNothing) {

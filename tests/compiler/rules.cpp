@@ -138,6 +138,11 @@ const Rules kRules{
     {20, Numbers, 2, 3, "[let $t = $W(reduce($P, $E_, [{{`T/AX ^`[$i, $l];`T/XA ^`[$l, $i]}} {{+;*;-}} "
                         "{{`T/XC ^`[$l, $h];`T/CX ^`[$h, $l];`T/ i<A h<C l<X`;`T/ h<C l<X *A`}} for $l < $X])) "
                         "in $W($t + `T/Q i<A h<C`)`*A *C *X` for $i < $A, $h < $C]"},
+    {4, Numbers, 2, 2, "let $a = flatten(`T/AX`) let $b = flatten(`T/XC`) in [$W(reduce($P, $E_, "
+                       "[$a[$i * $X + $l] * $b[{{$l * $C + $h;$X * $C - 1 - $h * $X - $l}}] for $l < $X]))`*A *C *X` "
+                       "for $i < $A, $h < $C]"},
+    {4, Numbers, 2, 2, "reshape(($A, $C), [let $i = $p / $C let $h = $p % $C in $W(reduce($P, $E_, "
+                       "[`T/ i<A h<C l<X` for $l < $X])) for $p < $A * $C])"},
     {6, Numbers, 2, 2, "let $b = `T/CX` in map($p => map($q => $W(reduce($P, $E_, {{$p * $q;abs($p - $q)}})), $b), "
                        "`T/AX`)`*A *C *X`"},
     {8, Numbers, 2, 2, "let $b = `T/XY` let $c = `T/XC` in map($p => let $w = map($q => $W(dot($p, $q)), $b) "
@@ -166,6 +171,8 @@ const Rules kRules{
     {2, Any, 0, 3, "(loop ($s, $t) = (`T/D`, `U/S`) for $i < $X do (`T/D i<X t=U/S s=T/D`, `U/S i<X s=T/D t=U/S`)).0"},
     {5, Any, 0, 3, "(loop ($s, $c) = (`T/D`, `L/` & 7) while $c > 0 {{;&& `B/ *7 s=T/D`}} do "
                    "(`T/D *7 c=L/ s=T/D`, $c - 1)).0"},
+    {4, Integers, 0, 0, "let ($s, $c) = loop ($s, $c) = (`T/`, 0) while $c < $X && `B/ c<X s=T/` do "
+                        "(`T/ c<X s=T/`, $c + {{1;2}}) in {{$s;$T($c);$s + $T($c)}}"},
     {1, Any, 0, 3, "assert($X >= 0, `T/D`)"},
 
     // Updates.
@@ -195,6 +202,8 @@ const Rules kLooseRules{
     {2, Any, 1, 1, "filter(($x, $y) => `B/ *A x=T/ y=U/`, zip(`T/A`, `U/A`)).0"},
     {4, Any, 1, 2, "flat_map($x => let $s = `L/ *A x=U/` % 4 in `T/sR *A s~3 x=U/`, `U/A`)"},
     {2, Any, 1, 2, "flat_map($x => `T/3R ~ *A x=U/S`, `U/AS`)"},
+    {3, Any, 1, 1, "flat_map($x => if `B/ *A x=U/` then [`T/ *A x=U/`] else "
+                   "{{[];replicate(i64(`B/ *A x=U/`), `T/ *A x=U/`)}}, `U/A`)"},
     {2, Numbers, 1, 1, "unique(`T/D`)"},
     {2, Any, 1, 1, "group_by($x => `T/ *A x=T/`, `T/D`).{{0;2}}"},
     {1, Integers, 1, 1, "$T(group_by($x => `N/ *A x=U/`, `U/A`).1)"},
@@ -224,6 +233,8 @@ const Rules kFailingResults{
     {3, Any, 1, 1, "let $a = `T/X` in [$a[{{$i;2 * $i;$A - $i;`L/ i<A` % ($X + 1)}}] for $i < $A]"},
     {3, Any, 2, 2, "let $a = `T/{{D;AX;XC;CA}}` in [$a[$i {{;+ $%}}, $h {{;+ $%}}] for $i < $A, $h < $C]"},
     {3, Numbers, 2, 2, "let $a = `T/AX` let $b = `T/{{X;Y}}C` in [$W(sum([$a[$i, $l] * $b[$l {{;+ 1}}, $h] "
+                       "for $l < $X]))`*A *C *X` for $i < $A, $h < $C]"},
+    {3, Numbers, 2, 2, "let $a = flatten(`T/{{AX;CX;XY}}`) in [$W(sum([$a[{{$i;$h}} * $X + $l {{;+ $%}}] "
                        "for $l < $X]))`*A *C *X` for $i < $A, $h < $C]"},
     {2, Integers, 1, 3, "(`T/D` | 1) {{/;%}} `T/D`"},
     {2, Integers, 1, 1, "scan((+), 0, 100 / `T/D`)"},

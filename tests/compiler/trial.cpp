@@ -69,6 +69,7 @@ void limit_time(bool interpreting) {
 }
 
 Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& reference, const Compiled& compiled) {
+  runtime::reset_pool_statistics();
   const Data original = arguments_for(sample, sizes);
   limit_time(!sample.rounds);
   const Outcome expected = outcome_of(reference, original);
@@ -77,7 +78,7 @@ Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& re
   if (const std::uint64_t placement = (sample.seed + sizes[1]) % 4; placement != 0) {
     for (Datum& argument : arguments) argument = fenced(argument, placement > 1);
   }
-  runtime::reset_pool_statistics();
+  runtime::reset_pool_statistics({.guard = static_cast<runtime::PoolTrial::Guard>((sample.seed + sizes[0]) % 3)});
   {
     const Outcome actual = outcome_of(compiled, arguments);
     if (expected.error.empty() && !actual.error.empty()) return {Verdict::FalseError, actual.error};
