@@ -49,7 +49,7 @@ TEST_F(Cached, AnEditOrAnOptionGivesNewCode) {
   EXPECT_EQ(run("weft run a.weft [1,2]").out, kSquares);
   write("a.weft", "def main(x: f32[n]) = x * x + 2.0\n");
   EXPECT_EQ(run("weft run a.weft [1,2]").out, "[3.0, 6.0]\n");
-  write("a.weft", "def main(x: f32[n]) = exp(x)\n");
+  write("a.weft", "def main(x: f32[n]) = x / 3.0\n");
   EXPECT_THAT(counts_of(explain + " --math fast"), Pair(1, 0));
   EXPECT_THAT(counts_of(explain + " --math strict"), Pair(1, 0));
 }

@@ -127,7 +127,7 @@ TEST_F(OnDisk, AReadOnlyFolderStillServes) {
   cache.store("key", "code");
   const auto as_plain_user = [&] {
     if (geteuid() == 0) {
-      fs::permissions(root.path(""), fs::perms::others_exec, fs::perm_options::add);
+      fs::permissions(root.path(""), fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
       for (const auto& file : fs::recursive_directory_iterator(root.path(""))) {
         if (chown(file.path().c_str(), kNobody, kNobody) != 0) _exit(2);
       }
