@@ -25,6 +25,6 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/weftConfigVersion.cmake C
 install(TARGETS weft_library EXPORT weft LIBRARY DESTINATION lib)
 install(TARGETS weft_command RUNTIME DESTINATION bin)
 install(DIRECTORY include/weft DESTINATION include)
-install(EXPORT weft NAMESPACE weft:: FILE weftConfig.cmake DESTINATION lib/cmake/weft)
-install(FILES ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake DESTINATION lib/cmake/weft)
+install(EXPORT weft NAMESPACE weft:: FILE weftTargets.cmake DESTINATION lib/cmake/weft)
+install(FILES cmake/weftConfig.cmake ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake DESTINATION lib/cmake/weft)
 install(FILES LICENSE DESTINATION share/doc/weft RENAME copyright)

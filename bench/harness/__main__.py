@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from . import api, docs, files, groups, machine, memory, race, rivals, scaling, startup, variants
+from . import api, clusters, docs, files, groups, machine, memory, race, rivals, scaling, startup, variants
 from .cases import CASES
 from .measure import Failure
 from .paths import BUILD, DOCS
@@ -20,6 +20,8 @@ SECTIONS = {
     "startup": startup.run,
     "files": files.run,
     "groups": groups.run,
+    "clusters": clusters.run,
+    "projection": clusters.project,
     "rivals": rivals.run,
 }
 

@@ -2,6 +2,7 @@
 
 // Data in files, and programs in .weft files.
 
+#include <weft/cluster.hpp>
 #include <weft/file_options.hpp>
 #include <weft/jit.hpp>
 
@@ -87,15 +88,24 @@ class Script {
   template <class Result>
   auto entry(std::string_view name = "main", const Options& options = {},
              detail::Position here = WEFT_DETAIL_HERE) const {
-    using Plain = detail::Plain<Result>;
-    auto function = [entry = detail::find_entry(*script_, name), here](const auto&... arguments) {
-      return detail::wrap<Plain>(
-          detail::stage_entry(*entry, {detail::handle_of(arguments, here)...}, detail::kType<Plain>, here));
-    };
-    return weft::jit(std::move(function), options, here);
+    return weft::jit(staged<detail::Plain<Result>>(name, here), options, here);
+  }
+  /// The same as a distributed function.
+  template <class Result, std::same_as<Communicator> Processes>
+  auto entry(std::string_view name, const Processes& communicator, const Options& options = {},
+             detail::Position here = WEFT_DETAIL_HERE) const {
+    return weft::jit(staged<detail::Plain<Result>>(name, here), communicator, options, here);
   }
 
  private:
+  template <class Plain>
+  auto staged(std::string_view name, detail::Position here) const {
+    return [entry = detail::find_entry(*script_, name), here](const auto&... arguments) {
+      return detail::wrap<Plain>(
+          detail::stage_entry(*entry, {detail::handle_of(arguments, here)...}, detail::kType<Plain>, here));
+    };
+  }
+
   std::shared_ptr<const detail::ParsedScript> script_;
 };
 

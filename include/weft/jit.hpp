@@ -76,8 +76,10 @@ struct HostCall<F, std::index_sequence<I...>, Arguments...> {
                 "rank; give a flat array a shape with weft::borrow.");
   using Result = Returned<const F, Parameter<I>...>;
 
+  static Callback traced(const F& function) { return callback<Result, Plain<Parameter<I>>...>(function); }
+
   static const Specialisation& find(const Cache& cache, const F& function) {
-    return cache.find(kType<Parameters>, callback<Result, Plain<Parameter<I>>...>(function));
+    return cache.find(kType<Parameters>, traced(function));
   }
 
   static Result run(const Cache& cache, const F& function, const Arguments&... arguments) {

@@ -4,6 +4,7 @@
 
 #include <weft/arrays.hpp>
 #include <weft/buffer.hpp>
+#include <weft/cluster.hpp>
 #include <weft/collectives.hpp>
 #include <weft/control.hpp>
 #include <weft/error.hpp>

@@ -4,11 +4,8 @@
 #include <mutex>
 
 #include "api/data.hpp"
-#include "api/inputs.hpp"
 #include "api/position.hpp"
-#include "api/trace.hpp"
-#include "api/types.hpp"
-#include "compile/program.hpp"
+#include "api/traced.hpp"
 #include "support/lists.hpp"
 
 namespace weft::detail {
@@ -50,41 +47,23 @@ class Specialisation {
  public:
   Specialisation(const Type& parameters, const Callback& function, const Options& options, SitePtr site)
       : parameters_(parameters),
-        program_(trace(function, std::move(site)),
-                 {.device = options.device, .threads = options.threads, .math = options.math}) {}
+        program_(traced_.trace(parameters, function, std::move(site)), api::compile_options(options)) {}
 
   bool has_signature(const Type& parameters) const { return &parameters_ == &parameters; }
   const compile::Program& program() const { return program_; }
 
   void run(Slot* arguments, Slot* results) const {
-    const std::size_t given = inputs_.parameter_count();
-    CallData data(given + constants_.size() + result_count_);
-    const std::span<Datum> inputs = data.all().first(given + constants_.size());
-    const std::span<Datum> outputs = data.all().last(result_count_);
-    inputs_.bind(arguments, inputs.data());
-    std::copy(constants_.begin(), constants_.end(), inputs.data() + given);
+    CallData data(traced_.input_count() + traced_.result_count());
+    const std::span<Datum> inputs = data.all().first(traced_.input_count());
+    const std::span<Datum> outputs = data.all().last(traced_.result_count());
+    traced_.bind(arguments, inputs);
     program_.run(inputs, outputs);
     for (Datum& output : outputs) api::give(output, *results++);
   }
 
  private:
-  ir::Module trace(const Callback& function, SitePtr site) {
-    api::Trace trace(std::move(site));
-    ir::Builder& builder = trace.builder();
-    ops::Values arguments;
-    for (const Type& type : api::parts_of(parameters_)) arguments.push_back(inputs_.declare(builder, type));
-    // The caller reads the results by their static type, so nothing else may get through.
-    const ir::Ids results = ops::leaves(
-        ops::conform(builder, "the result", trace.call(function, arguments), api::value_type(*function.result)));
-    result_count_ = results.size();
-    constants_ = std::move(trace.constants());
-    return builder.finish(results);
-  }
-
   const Type& parameters_;
-  api::Inputs inputs_;
-  std::vector<Datum> constants_;
-  std::size_t result_count_ = 0;
+  api::Traced traced_;
   compile::Program program_;  ///< Last, since tracing fills in the others.
 };
 
@@ -100,16 +79,7 @@ class Cache::State {
   Statistics statistics() const {
     Statistics total;
     for (const Link* link = newest_.load(std::memory_order_acquire); link != nullptr; link = link->older) {
-      const compile::Statistics part = link->specialisation->program().statistics();
-      ++total.traces;
-      total.kernels_compiled += part.kernels_compiled;
-      total.kernels_loaded += part.kernels_loaded;
-      total.launches += part.launches;
-      total.compile_seconds += part.compile_seconds;
-      total.uploads += part.transfers.uploads;
-      total.uploaded_bytes += part.transfers.uploaded_bytes;
-      total.downloads += part.transfers.downloads;
-      total.downloaded_bytes += part.transfers.downloaded_bytes;
+      api::add_to(total, link->specialisation->program());
     }
     return total;
   }

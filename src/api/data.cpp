@@ -48,10 +48,10 @@ void give(runtime::Datum& datum, detail::Slot& slot) {
   slot.block.storage = datum.storage.release();
 }
 
-void borrow_vector(const void* data, ScalarType element, std::int64_t count, runtime::Datum& datum) {
+void borrow_array(const void* data, ScalarType element, std::span<const std::int64_t> shape, runtime::Datum& datum) {
   datum.scalar.type = element;
-  datum.rank = 1;
-  datum.sizes[0] = count;
+  datum.rank = static_cast<int>(shape.size());
+  std::copy(shape.begin(), shape.end(), datum.sizes.begin());
   borrow_into(datum, data);
 }
 

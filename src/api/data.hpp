@@ -13,8 +13,7 @@ void take(detail::Slot& slot, ScalarType element, int rank, runtime::Datum& datu
 /// Hands the datum's storage to the slot.
 void give(runtime::Datum& datum, detail::Slot& slot);
 
-/// Borrows the memory as a vector of `count` elements.
-void borrow_vector(const void* data, ScalarType element, std::int64_t count, runtime::Datum& datum);
+void borrow_array(const void* data, ScalarType element, std::span<const std::int64_t> shape, runtime::Datum& datum);
 
 /// Replaces borrowed storage by a copy.
 void make_owned(runtime::Datum& datum, detail::Position position);

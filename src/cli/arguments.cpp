@@ -8,7 +8,6 @@
 
 #include "cli/request.hpp"
 #include "cli/written_value.hpp"
-#include "io/files.hpp"
 #include "io/npy.hpp"
 #include "support/lists.hpp"
 #include "text/wording.hpp"
@@ -67,7 +66,7 @@ bool names_a_file(const io::FileName& name) {
 }
 
 std::vector<Datum> read_argument(const std::string& word, const text::Parameter& parameter,
-                                 const FileOptions& options) {
+                                 const FileReader& read_file) {
   const io::FileName name(word);
   if (!names_a_file(name)) {
     try {
@@ -78,7 +77,7 @@ std::vector<Datum> read_argument(const std::string& word, const text::Parameter&
     }
   }
   try {
-    return io::read_file(name, parameter.type, options);
+    return read_file(name, parameter.type);
   } catch (const io::WrongRank& error) {
     fail_argument(parameter, word, error.contrast);
   }
@@ -110,12 +109,13 @@ void close_sizes(const text::Entry& entry, std::vector<Datum>& data) {
 }  // namespace
 
 std::vector<Datum> read_arguments(const text::Entry& entry, std::span<const std::string> words,
-                                  const FileOptions& options) {
+                                  const FileReader& read_file) {
   const std::vector<std::string> paired = pair_up(entry, words);
   const auto reads_input = [](const std::string& word) { return io::FileName(word).path == io::kStandardInput; };
   if (std::ranges::count_if(paired, reads_input) > 1) fail_usage("only one argument can come from standard input");
   std::vector<Datum> data;
-  for (std::size_t i = 0; i < paired.size(); ++i) append(data, read_argument(paired[i], entry.parameters[i], options));
+  for (std::size_t i = 0; i < paired.size(); ++i)
+    append(data, read_argument(paired[i], entry.parameters[i], read_file));
   close_sizes(entry, data);
   return data;
 }

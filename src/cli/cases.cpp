@@ -8,7 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "cli/commands.hpp"
+#include "cli/distribute.hpp"
+#include "cluster/agreement.hpp"
+#include "support/digest.hpp"
+#include "support/lists.hpp"
 #include "text/loader.hpp"
 
 namespace weft::cli {
@@ -122,8 +125,17 @@ std::vector<fs::path> files_at(const fs::path& place) {
   return files;
 }
 
+/// The processes of a cluster must go through the same cases.
+void require_same_everywhere(const Session& session, const std::string& subject, std::string_view text) {
+  if (session.cluster != nullptr) cluster::require_same(*session.cluster, {{subject, digest_of({text})}});
+}
+
 void run_file(const fs::path& path, Session& session, const Sink& sink, Tally& tally) {
-  std::istringstream lines(text::without_byte_order_mark(text::read_source(path)));
+  std::istringstream lines;
+  together(session, [&] {
+    lines.str(text::without_byte_order_mark(text::read_source(path)));
+    require_same_everywhere(session, path, lines.str());
+  });
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     if (line.ends_with('\r')) line.pop_back();
@@ -131,18 +143,22 @@ void run_file(const fs::path& path, Session& session, const Sink& sink, Tally& t
     const Fault fault = line.starts_with(kCase) ? check_case(path, line.substr(kCase.size()), session)
                                                 : check_reject(path, line.substr(kReject.size()), session);
     ++(fault.empty() ? tally.passed : tally.failed);
-    if (!fault.empty()) sink(fmt::format("{}:{}: {}\n    {}\n", path.string(), number, line, fault));
+    together(session, [&] {
+      if (!fault.empty()) sink(fmt::format("{}:{}: {}\n    {}\n", path.string(), number, line, fault));
+    });
   }
 }
 
 }  // namespace
 
-Tally run_cases(const std::vector<std::string>& places, const compile::Options& options, const Sink& sink) {
-  Session session{options};
+Tally run_cases(const std::vector<std::string>& places, Session& session, const Sink& sink) {
+  std::vector<fs::path> files;
+  together(session, [&] {
+    for (const std::string& place : places) append(files, files_at(place));
+    require_same_everywhere(session, "the number of files", std::to_string(files.size()));
+  });
   Tally tally;
-  for (const std::string& place : places) {
-    for (const fs::path& path : files_at(place)) run_file(path, session, sink, tally);
-  }
+  for (const fs::path& path : files) run_file(path, session, sink, tally);
   return tally;
 }
 

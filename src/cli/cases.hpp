@@ -1,7 +1,6 @@
 #pragma once
 
-#include "cli/console.hpp"
-#include "compile/program.hpp"
+#include "cli/commands.hpp"
 
 namespace weft::cli {
 
@@ -11,7 +10,7 @@ struct Tally {
 };
 
 /// Checks the `# case` and `# reject` comments of files, and of the .weft files in folders. Each failure goes to
-/// `sink`.
-Tally run_cases(const std::vector<std::string>& places, const compile::Options& options, const Sink& sink);
+/// `sink`. In a cluster, only the first process sees results, so only its tally counts.
+Tally run_cases(const std::vector<std::string>& places, Session& session, const Sink& sink);
 
 }  // namespace weft::cli

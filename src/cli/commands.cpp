@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/block_files.hpp"
 #include "cli/cache_command.hpp"
 #include "cli/cases.hpp"
+#include "cli/distribute.hpp"
 #include "cli/explanation.hpp"
 #include "cli/job.hpp"
 #include "cli/printing.hpp"
@@ -25,6 +27,9 @@ void print_json(const Json& json, const Console& console) {
   console.out(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 
+/// Of the processes of a cluster, only the first does.
+bool speaks(const Request& request) { return request.cluster == nullptr || request.cluster->rank() == 0; }
+
 void run(const Request& request, const Console& console, Session& session) {
   if (!session.last_job || !session.last_job->serves(request)) session.last_job = std::make_shared<Job>(request);
   const Job& job = *session.last_job;
@@ -34,7 +39,12 @@ void run(const Request& request, const Console& console, Session& session) {
     fail_at(job.entry().site, cause);
   }
   Data results = job.empty_results();
-  job.program().run(job.read_inputs(request), results);
+  job.run(job.read_inputs(request), results);
+  if (request.cluster != nullptr) {
+    if (format == io::Format::Npy && write_blocks(*request.cluster, *request.output, type, results)) return;
+    join_on_first(*request.cluster, results);
+  }
+  if (!speaks(request)) return;
   if (format) return io::write_file(*request.output, *format, type, results);
   for (const runtime::Datum& result : results) runtime::fetch(result);
   print_value(type, results,
@@ -47,8 +57,11 @@ void run(const Request& request, const Console& console, Session& session) {
 void bench(const Request& request, const Console& console) {
   const Stopwatch preparation;
   const Job job(request);
-  const double staging_seconds = preparation.seconds() - job.program().statistics().compile_seconds;
+  const double job_seconds = preparation.seconds();
   const Data inputs = job.read_inputs(request);
+  const Stopwatch sharing;  // A share is compiled only when it knows its inputs.
+  const double planning_seconds = job.program().statistics().compile_seconds;
+  const double staging_seconds = job_seconds + sharing.seconds() - planning_seconds;
   job.timed_run(inputs);
   std::vector<double> times(request.runs);
   for (double& time : times) time = job.timed_run(inputs);
@@ -68,7 +81,7 @@ void explain(Request request, const Console& console) {
   request.options.time_kernels = true;
   const Job job(request);
   const Explanation explanation = explain_run(job, job.read_inputs(request));
-  if (request.html) {
+  if (request.html && speaks(request)) {
     const std::string page = to_html(explanation, fmt::format("{} in {}", request.entry, request.operands[0]));
     io::OutputFile file(*request.html);
     file.write(page.data(), page.size());
@@ -106,8 +119,11 @@ ExitStatus check(const Request& request, const Console& console) {
 }
 
 ExitStatus test(const Request& request, const Console& console) {
-  compile::check_options(request.options);
-  const Tally tally = run_cases(request.operands, request.options, request.json ? console.err : console.out);
+  Session session{.defaults = request.options, .cluster = request.cluster, .split_from = request.split_from};
+  // A case may be meant to fail, and must not end the others.
+  if (request.cluster != nullptr) request.cluster->set_last_resort(nullptr);
+  together(session, [&] { compile::check_options(request.options); });
+  const Tally tally = run_cases(request.operands, session, request.json ? console.err : console.out);
   if (request.json) {
     print_json({{"passed", tally.passed}, {"failed", tally.failed}}, console);
   } else {
@@ -131,7 +147,6 @@ void devices(const Request& request, const Console& console) {
 
 ExitStatus dispatch(const Request& request, const Console& console, Session& session) {
   if (request.command == "check") return check(request, console);
-  if (request.command == "test") return test(request, console);
   if (request.command == "run") run(request, console, session);
   if (request.command == "bench") bench(request, console);
   if (request.command == "explain") explain(request, console);
@@ -151,7 +166,16 @@ ExitStatus execute(const std::vector<std::string>& words, const Console& console
     return status;
   };
   try {
-    return dispatch(parse_request(words, session.defaults), console, session);
+    if (session.cluster == nullptr && asks_to_distribute(words))
+      return execute_distributed(words, console, session.defaults);
+    Request request;
+    ExitStatus status = kSuccess;
+    together(session, [&] {
+      request = parse_request(words, session.defaults);
+      join_cluster(request, session, console);
+      if (request.command != "test") status = dispatch(request, console, session);
+    });
+    return request.command == "test" ? test(request, console) : status;
   } catch (const UsageError& error) {
     return report(error.what(), kWrongUsage);
   } catch (const text::NoSuchEntry& error) {

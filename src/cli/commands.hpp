@@ -13,6 +13,8 @@ class Job;
 struct Session {
   compile::Options defaults;
   std::shared_ptr<const Job> last_job;  ///< The next run of the same entry point need not compile it again.
+  cluster::Communicator* cluster = nullptr;
+  std::optional<std::int64_t> split_from;
 };
 
 /// Does what a command line asks, and reports any error to the console. `words` leaves out the program's name.

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "cli/printing.hpp"
+#include "cli/share.hpp"
 #include "support/lists.hpp"
 #include "text/wording.hpp"
 
@@ -71,11 +72,6 @@ std::string kernel_text(const KernelReport& kernel, double run_seconds) {
   return text;
 }
 
-Json position_json(const SitePtr& site) {
-  if (!site) return nullptr;
-  return {{"file", site->file->name}, {"line", site->line}, {"column", site->column}};
-}
-
 Json cost_json(int kernel, const std::vector<runtime::TimedLaunch>& launches) {
   const auto last =
       std::find_if(launches.rbegin(), launches.rend(), [&](const auto& each) { return each.kernel == kernel; });
@@ -135,6 +131,11 @@ std::string transfers_text(const std::vector<runtime::Transfer>& transfers) {
 
 }  // namespace
 
+Json position_json(const SitePtr& site) {
+  if (!site) return nullptr;
+  return {{"file", site->file->name}, {"line", site->line}, {"column", site->column}};
+}
+
 Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) {
   const compile::Program& program = job.program();
   job.timed_run(inputs);
@@ -143,6 +144,8 @@ Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) 
   }
   const std::vector<KernelReport> earlier = program.kernels();
   const std::size_t earlier_transfers = program.transfers().size();
+  Share* const share = job.share();
+  const auto earlier_communications = share ? share->program().communications() : std::vector<cluster::Communication>();
   const double start = runtime::clock_seconds();
   Explanation explanation{job.timed_run(inputs, true),
                           program.kernels(),
@@ -159,12 +162,17 @@ Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) 
     kernel.predicted_seconds -= before->predicted_seconds;
   }
   std::erase_if(explanation.kernels, [](const KernelReport& kernel) { return kernel.launches == 0; });
+  if (share != nullptr) {
+    explanation.communications =
+        count_communications(share->cluster(), earlier_communications, share->program().communications());
+  }
   return explanation;
 }
 
 std::string to_text(const Explanation& explanation) {
   std::string text;
   for (const KernelReport& kernel : explanation.kernels) text += kernel_text(kernel, explanation.seconds) + '\n';
+  if (explanation.communications) text += to_text(*explanation.communications);
   const std::size_t transfers = explanation.transfers.size();
   const compile::Statistics& statistics = explanation.statistics;
   return text + transfers_text(explanation.transfers) +
@@ -182,12 +190,14 @@ Json to_json(const Explanation& explanation) {
   Json transfers = Json::array();
   for (const runtime::Transfer& transfer : explanation.transfers)
     transfers.push_back({{"from", transfer.from}, {"to", transfer.to}, {"bytes", transfer.bytes}});
-  return {{"run_s", explanation.seconds},
-          {"kernels", kernels},
-          {"transfers", transfers},
-          {"compile_s", explanation.statistics.compile_seconds},
-          {"kernels_compiled", explanation.statistics.kernels_compiled},
-          {"kernels_loaded", explanation.statistics.kernels_loaded}};
+  Json json = {{"run_s", explanation.seconds},
+               {"kernels", kernels},
+               {"transfers", transfers},
+               {"compile_s", explanation.statistics.compile_seconds},
+               {"kernels_compiled", explanation.statistics.kernels_compiled},
+               {"kernels_loaded", explanation.statistics.kernels_loaded}};
+  if (explanation.communications) json.update(to_json(*explanation.communications));
+  return json;
 }
 
 }  // namespace weft::cli

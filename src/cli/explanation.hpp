@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "cli/communications.hpp"
 #include "cli/job.hpp"
 
 namespace weft::cli {
@@ -14,6 +15,7 @@ struct Explanation {
   std::vector<runtime::TimedLaunch> launches;
   double start = 0;                ///< By the clock of the launches and transfers.
   compile::Statistics statistics;  ///< Of both runs.
+  std::optional<Communications> communications;
 };
 
 /// Runs the job twice, as the first run also compiles it. The job must time its kernels.
@@ -22,5 +24,6 @@ Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs);
 std::string to_text(const Explanation& explanation);
 std::string to_html(const Explanation& explanation, std::string_view title);
 nlohmann::json to_json(const Explanation& explanation);
+nlohmann::json position_json(const SitePtr& site);
 
 }  // namespace weft::cli

@@ -1,6 +1,7 @@
 #include "cli/job.hpp"
 
 #include "cli/arguments.hpp"
+#include "cli/share.hpp"
 #include "cli/stopwatch.hpp"
 
 namespace weft::cli {
@@ -9,8 +10,17 @@ Job::Job(const Request& request)
     : options_(request.options),
       script_(text::Script::load(request.operands[0])),
       entry_(script_.entry(request.entry)),
-      staged_(script_.stage(entry_)),
-      program_(std::move(staged_.module), options_) {}
+      staged_(script_.stage(entry_)) {
+  if (request.cluster != nullptr) {
+    share_ = std::make_unique<Share>(std::move(staged_.module), request);
+  } else {
+    program_.emplace(std::move(staged_.module), options_);
+  }
+}
+
+Job::~Job() = default;
+
+const compile::Program& Job::program() const { return share_ ? share_->program().local() : *program_; }
 
 bool Job::serves(const Request& request) const {
   const compile::Options& options = request.options;
@@ -19,21 +29,30 @@ bool Job::serves(const Request& request) const {
 }
 
 std::vector<runtime::Datum> Job::read_inputs(const Request& request) const {
-  return read_arguments(entry_, std::span(request.operands).subspan(1), request.files);
+  if (share_) return share_->read_inputs(entry_, request);
+  return read_arguments(entry_, std::span(request.operands).subspan(1),
+                        [&](const auto& name, const auto& type) { return io::read_file(name, type, request.files); });
 }
 
 std::vector<runtime::Datum> Job::empty_results() const {
   return std::vector<runtime::Datum>(ops::leaf_types(staged_.result).size());
 }
 
+void Job::run(std::span<const runtime::Datum> inputs, std::span<runtime::Datum> results) const {
+  if (program_) return program_->run(inputs, results);
+  share_->program().run(inputs, results);
+}
+
 double Job::timed_run(std::span<const runtime::Datum> inputs, bool fetches_results) const {
   std::vector<runtime::Datum> results = empty_results();
+  if (share_) share_->cluster().barrier();
   const Stopwatch watch;
-  program_.run(inputs, results);
-  program_.wait();
+  run(inputs, results);
+  program().wait();
   if (fetches_results) {
     for (const runtime::Datum& result : results) runtime::fetch(result);
   }
+  if (share_) share_->cluster().barrier();
   return watch.seconds();
 }
 

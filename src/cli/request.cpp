@@ -9,6 +9,7 @@
 
 #include "io/files.hpp"
 #include "io/numbers.hpp"
+#include "support/lists.hpp"
 #include "text/wording.hpp"
 
 namespace weft::cli {
@@ -44,6 +45,10 @@ Options, in any position:
   --target TARGET    emit: ir, plan, loops, llvm, asm, cuda or opencl (default: ir)
   -h, --help         Print this help
   --version          Print the version
+
+Options under mpirun:
+  --distribute       Split large arrays along their outer axis over the processes
+  --split-from N     How many elements make an array large; 0 is for tests (default: $WEFT_SPLIT_FROM, or 65536)
 
 Options for data files:
   --separator C      What lies between cells: a character, tab or space (default: as the table shows)
@@ -102,6 +107,7 @@ std::vector<std::string> take_options(const CLI::App& app, const std::vector<std
       for (const CLI::Option* each : app.get_options()) known.push_back(each->get_name());
       fail_usage(fmt::format("unknown option '{}'{}", name, text::suggestion(name, {known.begin(), known.end()})));
     }
+    if (name == "--distribute" && name != *word) fail_usage("--distribute takes no value");
     options.push_back(*word);
     if (option->get_items_expected_max() == 0 || name != *word) continue;
     if (++word == words.end() || is_option(*word)) fail_usage(fmt::format("{} needs a value", name));
@@ -168,6 +174,9 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   app.add_option("--seconds", seconds)->check(CLI::Range(1, kMostSeconds));
   app.add_option("--target", request.target);
   add_file_options(app, request.files);
+  app.add_flag("--distribute");
+  app.add_option_function<std::int64_t>("--split-from", [&](std::int64_t count) { request.split_from = count; })
+      ->check(CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()));
   app.add_flag("--json", request.json);
   app.add_flag("-h,--help");
   app.add_flag("--version");
@@ -197,6 +206,9 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   for (const auto& [option, owner] : kOwners) {
     if (given(option) && request.command != owner) fail_usage(fmt::format("{} is for 'weft {}' only", option, owner));
   }
+  if (given("--distribute") && !contains(Names{"run", "check", "test", "bench", "explain", "emit"}, {request.command}))
+    fail_usage(fmt::format("'weft {}' has no use for --distribute", request.command));
+  if (given("--split-from") && !given("--distribute")) fail_usage("--split-from needs --distribute");
   if (given("--device")) require_device(request.options.device);
   require_one_of("target", request.target, {"ir", "plan", "loops", "llvm", "asm", "cuda", "opencl"});
   if (given("--math")) {

@@ -8,6 +8,10 @@
 
 #include "compile/program.hpp"
 
+namespace weft::cluster {
+class Communicator;
+}
+
 namespace weft::cli {
 
 /// A wrong command line, as opposed to a mistake in the program or its data. The message is whole.
@@ -31,7 +35,9 @@ struct Request {
   int runs = 10;
   std::optional<int> seconds;
   std::string target = "ir";
-  std::string answer;  ///< If not empty, all that is asked for: the help or the version.
+  std::optional<std::int64_t> split_from;
+  cluster::Communicator* cluster = nullptr;  ///< Under --distribute, once it has been joined.
+  std::string answer;                        ///< If not empty, all that is asked for: the help or the version.
 };
 
 /// `words` leaves out the program's name. Options that they do not give stay as in `defaults`. Throws UsageError.

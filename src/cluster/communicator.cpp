@@ -4,13 +4,16 @@
 #include <chrono>
 #include <limits>
 #include <mutex>
+#include <numeric>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "cluster/links.hpp"
+#include "cluster/ticker.hpp"
 #include "runtime/backoff.hpp"
+#include "support/interruption.hpp"
 #include "support/site.hpp"
 
 namespace weft::cluster {
@@ -18,6 +21,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr std::chrono::milliseconds kLookEvery{100};
+/// Until then, a process may still come to an error that a single process would have met first.
+constexpr std::chrono::seconds kInterruptAfter{1};
 constexpr std::chrono::seconds kLastResortAfter{5};
 /// A process that never has to wait still reads its notices this often.
 constexpr std::int64_t kStepsBetweenNotices = 64;
@@ -46,6 +52,8 @@ std::pair<Cause, std::string> describe(const std::exception_ptr& thrown) {
     return {Cause::Finished, ""};
   } catch (const GivingUp&) {
     return {Cause::GaveUp, ""};
+  } catch (const Interrupted&) {
+    return {Cause::GaveUp, ""};
   } catch (const std::bad_alloc&) {
     return {Cause::Error, "error: out of memory"};
   } catch (const InternalError& fault) {
@@ -66,29 +74,32 @@ std::span<std::byte> bytes_of(T& value) {
 
 class Communicator::State {
  public:
-  explicit State(std::unique_ptr<Transport> transport) : seat(transport->seat()), transport_(std::move(transport)) {}
+  explicit State(std::unique_ptr<Transport> transport) : seat(transport->seat()), transport_(std::move(transport)) {
+    if (seat.size > 1 && transport_->allows_any_thread()) lookout_.emplace(kLookEvery, [this] { look_out(); });
+  }
 
   void together(const std::function<void()>& work) {
+    const std::lock_guard one_caller(calling_);
     if (is_working_) return work();
-    is_working_ = true;
-    step_ = 0;
-    earliest_stop_ = std::numeric_limits<std::int64_t>::max();
-    first_failure_ = {};
-    has_heard_from_next_ = false;
+    if (const char* cause = transport_->why_unusable()) fail_at(nullptr, cause);
+    begin_work();
     std::exception_ptr thrown;
     try {
+      const Interruption::Heeded heeded(interruption_);
       work();
     } catch (...) {
       thrown = std::current_exception();
     }
-    if (!verdict_) settle(thrown);
+    const std::lock_guard lock(transporting_);
     is_working_ = false;
+    if (!verdict_) settle(thrown);
     if (verdict_) std::rethrow_exception(std::exchange(verdict_, nullptr));
   }
 
   /// A failure is settled here, while the bytes that are on their way still exist.
   void communicate(const std::function<void(Links&, const Links::Idle&)>& transfer) {
     if (!is_working_) return together([&] { communicate(transfer); });
+    const std::lock_guard lock(transporting_);
     if (verdict_) std::rethrow_exception(verdict_);
     const Links::Idle give_up_if_in_vain = [this] {
       read_notices();
@@ -106,16 +117,36 @@ class Communicator::State {
 
   const Links& data() const { return data_; }
 
-  const Seat seat;
+  const detail::Seat seat;
   std::function<void(std::string_view)> last_resort;
 
  private:
   int next() const { return (seat.rank + 1) % seat.size; }
   int previous() const { return (seat.rank + seat.size - 1) % seat.size; }
 
+  void begin_work() {
+    const std::lock_guard lock(transporting_);
+    is_working_ = true;
+    step_ = 0;
+    earliest_stop_ = std::numeric_limits<std::int64_t>::max();
+    first_failure_ = {};
+    has_heard_from_next_ = false;
+    interrupt_at_ = Clock::time_point::max();
+    interruption_.clear();
+  }
+
+  /// Stops a run that does not communicate.
+  void look_out() {
+    const std::unique_lock lock(transporting_, std::try_to_lock);
+    if (!lock || !is_working_ || verdict_) return;
+    read_notices();
+    if (Clock::now() >= interrupt_at_) interruption_.request();
+  }
+
   void note(const Outcome& outcome) {
     earliest_stop_ = std::min(earliest_stop_, outcome.step);
     if (outcome.precedence() < first_failure_.precedence()) first_failure_ = outcome;
+    if (outcome.cause != Cause::Finished) interrupt_at_ = std::min(interrupt_at_, Clock::now() + kInterruptAfter);
     has_heard_from_next_ |= outcome.rank == next();
   }
 
@@ -165,7 +196,9 @@ class Communicator::State {
     outcomes_.all_gather(bytes_of(mine), std::as_writable_bytes(std::span(outcomes)), [&] {
       if (!last_resort || Clock::now() < deadline) return;
       read_notices();
-      if (first_failure_.rank == seat.rank) last_resort(message);
+      if (first_failure_.rank != seat.rank) return;
+      last_resort(message);
+      transport_->abort(1);
     });
     return outcomes;
   }
@@ -173,15 +206,7 @@ class Communicator::State {
   [[noreturn]] void throw_everywhere(const Outcome& failure, std::string message) {
     if (!failure.has_message()) fail_out_of_step();
     message.resize(failure.message_bytes);
-    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(message));
-    std::vector<Links::Outgoing> sends;
-    std::vector<Links::Incoming> receives;
-    for (int peer = 0; peer < seat.size; ++peer) {
-      if (peer == seat.rank) continue;
-      if (seat.rank == failure.rank) sends.push_back({peer, bytes});
-      if (peer == failure.rank) receives.push_back({peer, bytes});
-    }
-    outcomes_.exchange(sends, receives, [] {});
+    outcomes_.broadcast(failure.rank, std::as_writable_bytes(std::span(message)), [] {});
     if (failure.cause == Cause::Fault) throw InternalError(message);
     throw Error(message);
   }
@@ -192,12 +217,18 @@ class Communicator::State {
   /// Taken beforehand, since the failure may be a lack of memory. Its pages exist only once they are used.
   const std::unique_ptr<std::byte[]> room_{new std::byte[Transport::kMostBytes]};
 
+  std::recursive_mutex calling_;
+  Interruption interruption_;
+
+  std::mutex transporting_;  ///< Keeps the lookout from the transport, and from all that follows.
   bool is_working_ = false;
   std::int64_t step_ = 0;
   std::int64_t earliest_stop_ = 0;  ///< Later communications cannot complete.
   Outcome first_failure_;
   bool has_heard_from_next_ = false;
+  Clock::time_point interrupt_at_;
   std::exception_ptr verdict_;
+  std::optional<Ticker> lookout_;
 };
 
 Communicator::Communicator(std::unique_ptr<Transport> transport)
@@ -205,7 +236,7 @@ Communicator::Communicator(std::unique_ptr<Transport> transport)
 
 Communicator::~Communicator() = default;
 
-const Seat& Communicator::seat() const { return state_->seat; }
+const detail::Seat& Communicator::seat() const { return state_->seat; }
 
 void Communicator::together(const std::function<void()>& work) { state_->together(work); }
 
@@ -228,10 +259,26 @@ void Communicator::all_gather(std::span<const std::byte> mine, std::span<std::by
   state_->communicate([&](Links& links, const Links::Idle& idle) { links.all_gather(mine, all, idle); });
 }
 
+std::vector<std::int64_t> Communicator::starts_of_blocks(std::int64_t rows) {
+  std::vector<std::int64_t> starts = all_gather(rows);
+  starts.insert(starts.begin(), 0);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+std::string Communicator::broadcast(std::string text) {
+  text.resize(all_gather(text.size()).front());
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(text));
+  state_->communicate([&](Links& links, const Links::Idle& idle) { links.broadcast(0, bytes, idle); });
+  return text;
+}
+
 std::int64_t Communicator::bytes_sent() const { return state_->data().bytes_sent(); }
 
 std::int64_t Communicator::messages_sent() const { return state_->data().messages_sent(); }
 
-void Communicator::set_last_resort(std::function<void(std::string_view)> end) { state_->last_resort = std::move(end); }
+void Communicator::set_last_resort(std::function<void(std::string_view)> report) {
+  state_->last_resort = std::move(report);
+}
 
 }  // namespace weft::cluster

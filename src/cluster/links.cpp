@@ -1,6 +1,7 @@
 #include "cluster/links.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "runtime/backoff.hpp"
 #include "support/site.hpp"
@@ -61,6 +62,18 @@ void Links::all_gather(std::span<const std::byte> mine, std::span<std::byte> all
     exchange({&send, 1}, {&receive, 1}, idle);
   }
   std::ranges::rotate(all, all.end() - rank * std::ssize(mine));
+}
+
+void Links::broadcast(int root, std::span<std::byte> bytes, const Idle& idle) {
+  if (seat_.rank != root) {
+    Incoming receive{root, bytes};
+    return exchange({}, {&receive, 1}, idle);
+  }
+  std::vector<Outgoing> sends;
+  for (int peer = 0; peer < seat_.size; ++peer) {
+    if (peer != root) sends.push_back({peer, bytes});
+  }
+  exchange(sends, {}, idle);
 }
 
 // An empty message marks the end, since no transfer makes one.

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
-
-#include "cluster/transport.hpp"
+#include <weft/detail/transport.hpp>
 
 namespace weft::cluster {
+
+using detail::Channel;
+using detail::Transport;
 
 /// What processes are told when their messages do not match.
 [[noreturn]] void fail_out_of_step();
@@ -28,6 +30,7 @@ class Links {
   /// Leaves `receives` with empty spans.
   void exchange(std::span<const Outgoing> sends, std::span<Incoming> receives, const Idle& idle);
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all, const Idle& idle);
+  void broadcast(int root, std::span<std::byte> bytes, const Idle& idle);
   /// Discards all that is on its way. Every process calls it, once none is in a transfer on this channel.
   void drain(std::span<std::byte> room);
 
@@ -39,7 +42,7 @@ class Links {
 
   Transport& transport_;
   Channel channel_;
-  Seat seat_;
+  detail::Seat seat_;
   std::int64_t bytes_sent_ = 0;
   std::int64_t messages_sent_ = 0;
 };

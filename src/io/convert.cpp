@@ -54,7 +54,7 @@ std::size_t narrow(std::span<const Widest> values, ScalarType type, std::byte* t
 }
 
 void convert_elements(ScalarType from, const std::byte* input, ScalarType to, std::byte* output, std::size_t count,
-                      std::string_view source) {
+                      std::string_view source, std::size_t first) {
   std::array<Widest, 256> block;
   for (std::size_t start = 0; start < count; start += block.size()) {
     const std::span values(block.data(), std::min(block.size(), count - start));
@@ -62,27 +62,28 @@ void convert_elements(ScalarType from, const std::byte* input, ScalarType to, st
     const std::size_t stored = narrow(values, to, output + start * byte_size(to));
     if (stored == values.size()) continue;
     const std::size_t position = start + stored;
-    fail_in_file(source, fmt::format("the data is {}, but {} is needed, and converting would change {} (element {})",
-                                     name_of(from), name_of(to),
-                                     to_string(Scalar::load(from, input + position * byte_size(from))), position));
+    fail_in_file(
+        source,
+        fmt::format("the data is {}, but {} is needed, and converting would change {} (element {})", name_of(from),
+                    name_of(to), to_string(Scalar::load(from, input + position * byte_size(from))), first + position));
   }
 }
 
 }  // namespace
 
-runtime::Datum convert_exactly(const runtime::Datum& datum, ScalarType to, std::string_view source) {
+runtime::Datum convert_exactly(const runtime::Datum& datum, ScalarType to, std::string_view source, std::size_t first) {
   if (datum.element() == to) return datum;
   runtime::Datum converted{.scalar = {to}, .rank = datum.rank};
   if (datum.rank == 0) {
     alignas(8) std::array<std::byte, 8> input{};
     alignas(8) std::array<std::byte, 8> output{};
     datum.scalar.store(input.data());
-    convert_elements(datum.element(), input.data(), to, output.data(), 1, source);
+    convert_elements(datum.element(), input.data(), to, output.data(), 1, source, first);
     converted.scalar = Scalar::load(to, output.data());
     return converted;
   }
   converted = allocate_array(source, to, datum.shape());
-  convert_elements(datum.element(), datum.data(), to, converted.data(), datum.count(), source);
+  convert_elements(datum.element(), datum.data(), to, converted.data(), datum.count(), source, first);
   return converted;
 }
 

@@ -50,7 +50,11 @@ FileName::FileName(const std::string& word) : path(word) {
 
 Leaves read_file(const FileName& name, const ops::ValueType& type, const FileOptions& options) {
   const Source source = open_source(name.path, options);
-  return read_as(named_format(name.path).value_or(shown_format(source.bytes)), source, type, name.selection);
+  return read_as(format_of(name, source), source, type, name.selection);
+}
+
+Format format_of(const FileName& name, const Source& source) {
+  return named_format(name.path).value_or(shown_format(source.bytes));
 }
 
 Leaves read_as(Format format, const Source& source, const ops::ValueType& type, std::string_view selection) {

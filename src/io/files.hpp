@@ -18,6 +18,7 @@ struct FileName {
 
 /// The extension gives the format, or else the first bytes do. "-" is standard input.
 Leaves read_file(const FileName& name, const ops::ValueType& type, const FileOptions& options);
+Format format_of(const FileName& name, const Source& source);
 Leaves read_as(Format format, const Source& source, const ops::ValueType& type, std::string_view selection = "");
 
 constexpr std::string_view kWrittenExtensions = ".npy, .npz, .csv, .tsv or .png";

@@ -57,7 +57,8 @@ void copy_run(const NpyField& field, const char* from, std::int64_t stride, std:
 
 /// The axes of a field that has elements, in row-major order. Those that memory does not tell apart are merged.
 struct Axes {
-  Axes(const NpyHeader& header, const NpyField& field) {
+  /// `shape` is that of the part to read, which may have fewer rows than the file.
+  Axes(const NpyHeader& header, const NpyField& field, const Shape& shape) {
     const std::size_t rank = header.shape.size();
     Shape outer(rank);
     std::int64_t stride = header.item_bytes;
@@ -65,7 +66,8 @@ struct Axes {
       const std::size_t axis = header.fortran_order ? i : rank - 1 - i;
       outer[axis] = std::exchange(stride, stride * header.shape[axis]);
     }
-    for (std::size_t axis = 0; axis < rank; ++axis) add(header.shape[axis], outer[axis]);
+    for (std::size_t axis = 0; axis < rank; ++axis) add(shape[axis], outer[axis]);
+    if (rank > 0) row_stride = outer[0];
     for (std::size_t axis = 0; axis < field.shape.size(); ++axis) add(field.shape[axis], field.strides[axis]);
     if (!sizes.empty()) return;
     sizes = {1};
@@ -93,6 +95,7 @@ struct Axes {
 
   Shape sizes;
   Shape strides;
+  std::int64_t row_stride = 0;
 };
 
 /// Goes tile by tile, so that Fortran order costs no cache miss for each element.
@@ -116,11 +119,12 @@ void gather(const Source& source, const NpyField& field, const Axes& axes, const
   }
 }
 
-Datum extract(const Source& source, const NpyHeader& header, const NpyField& field, const Shape& shape) {
+Datum extract(const Source& source, const NpyHeader& header, const NpyField& field, const Shape& shape,
+              std::int64_t first_row) {
   Datum array = array_of(*field.element, shape);
   if (array.count() == 0) return allocate_array(source.name, array.element(), shape);
-  const Axes axes(header, field);
-  const char* const from = header.data.data() + field.offset;
+  const Axes axes(header, field, shape);
+  const char* const from = header.data.data() + field.offset + first_row * axes.row_stride;
   const bool is_plain = axes.strides == Shape{byte_size(array.element())} && field.width == axes.strides[0] &&
                         !field.swapped && reinterpret_cast<std::uintptr_t>(from) % field.width == 0;
   const auto has_only_0_and_1 = [&] {
@@ -148,13 +152,14 @@ std::string_view describe_unsupported(std::string_view descr) {
   }
 }
 
-Datum read_field(const Source& source, const NpyHeader& header, const NpyField& field, const Field& wanted) {
+Datum read_field(const Source& source, const NpyHeader& header, const NpyField& field, const Field& wanted,
+                 std::optional<NpyRows> rows) {
   const std::string place = field.name.empty() ? source.name : source.name + ", field " + quote(field.name);
   if (!field.element) {
     fail_in_file(place, fmt::format("it holds {} ({}); Weft reads bools, integers, floats and complex numbers",
                                     describe_unsupported(field.descr), quote(field.descr)));
   }
-  const Shape shape = joined(header.shape, field.shape);
+  Shape shape = joined(header.shape, field.shape);
   if (shape.size() > runtime::kMaxRank) {
     fail_in_file(place, fmt::format("the array has rank {}; the limit is {}", shape.size(), runtime::kMaxRank));
   }
@@ -167,7 +172,11 @@ Datum read_field(const Source& source, const NpyHeader& header, const NpyField& 
     throw WrongRank(message, fmt::format("it holds {}[{}], which has rank {}, not {}", name_of(*field.element), sizes,
                                          shape.size(), wanted.rank));
   }
-  return convert_exactly(extract(source, header, field, shape), wanted.element, place);
+  if (rows) shape[0] = rows->count;
+  const std::int64_t first_row = rows ? rows->first : 0;
+  const Datum part = extract(source, header, field, shape, first_row);
+  return convert_exactly(part, wanted.element, place,
+                         rows && rows->count > 0 ? part.count() / rows->count * first_row : 0);
 }
 
 /// For each leaf of the type, its field in the file.
@@ -192,12 +201,12 @@ std::vector<std::size_t> choose_fields(const Source& source, const NpyHeader& he
 
 }  // namespace
 
-Leaves read_npy(const Source& source, const ops::ValueType& type) {
+Leaves read_npy(const Source& source, const ops::ValueType& type, std::optional<NpyRows> rows) {
   const NpyHeader header = read_npy_header(source);
   const std::vector<Field> wanted = fields_of(type);
   Leaves leaves;
   for (const std::size_t field : choose_fields(source, header, type)) {
-    leaves.push_back(read_field(source, header, header.fields[field], wanted[leaves.size()]));
+    leaves.push_back(read_field(source, header, header.fields[field], wanted[leaves.size()], rows));
   }
   return leaves;
 }
@@ -209,6 +218,10 @@ std::string_view raw_bytes(const Datum& datum) {
 
 void write_npy(OutputFile& file, const ops::ValueType& type, const Leaves& leaves) {
   file.write(format_npy_header(type, leaves.front().shape()));
+  write_npy_elements(file, leaves);
+}
+
+void write_npy_elements(OutputFile& file, const Leaves& leaves) {
   if (leaves.size() == 1) return file.write(raw_bytes(leaves.front()));
   const std::vector<std::string_view> columns = mapped(leaves, raw_bytes);
   std::string packed;

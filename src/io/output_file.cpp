@@ -31,6 +31,27 @@ std::string temporary_beside(const std::filesystem::path& target) {
   return target.parent_path() / fmt::format(".weft-{}-{}.tmp", getpid(), serial++);
 }
 
+std::string path_of_descriptor(int descriptor) { return fmt::format("/proc/{}/fd/{}", getpid(), descriptor); }
+
+/// Empty if there is no such file.
+std::string identity_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return "";
+  return fmt::format("{} {} {}.{}", status.st_dev, status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+/// Negative unless the file can be made, and be given a name later.
+int open_without_name(const std::filesystem::path& target) {
+  const std::filesystem::path folder = target.has_parent_path() ? target.parent_path() : ".";
+  const int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0) return -1;
+  std::error_code error;
+  const std::string own = fmt::format("/proc/self/fd/{}", descriptor);
+  if (std::filesystem::equivalent(own, path_of_descriptor(descriptor), error)) return descriptor;
+  close(descriptor);
+  return -1;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
@@ -47,13 +68,54 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   std::error_code unresolved;
   target_ = std::filesystem::canonical(path_, unresolved);
   if (unresolved) target_ = path_;
-  do {
-    temporary_ = temporary_beside(target_);
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  } while (descriptor_ < 0 && errno == EEXIST);
-  if (descriptor_ < 0) fail(errno);
-  registration_ = register_unfinished(temporary_.c_str());
+  descriptor_ = open_without_name(target_);
+  if (descriptor_ < 0) {
+    claim_name([&](const char* name) {
+      descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      return descriptor_ >= 0;
+    });
+  }
   if (exists) fchmod(descriptor_, existing.st_mode & 0777);
+}
+
+std::unique_ptr<OutputFile> OutputFile::join(std::string path, const Address& address) {
+  const bool has_name = address.identity.empty();
+  if (!has_name && identity_of(address.path) != address.identity) return nullptr;
+  const int descriptor = open(address.path.c_str(), O_WRONLY | O_CLOEXEC);
+  const int error_number = errno;
+  if (descriptor < 0 && !has_name) return nullptr;
+  std::unique_ptr<OutputFile> file(new OutputFile(std::move(path), descriptor));
+  if (descriptor < 0 && error_number == ENOENT)
+    fail_in_file(file->path_, "cannot write: the processes do not all see one folder under this name");
+  if (descriptor < 0) file->fail(error_number);
+  if (has_name) {
+    // Whoever outlives a killed process removes the file.
+    file->temporary_ = address.path;
+    file->registration_ = register_unfinished(file->temporary_.c_str());
+  }
+  return file;
+}
+
+void OutputFile::claim_name(const std::function<bool(const char*)>& create) {
+  std::string name = temporary_beside(target_);
+  for (; !create(name.c_str()); name = temporary_beside(target_)) {
+    if (errno != EEXIST) fail(errno);
+  }
+  temporary_ = std::move(name);
+  registration_ = register_unfinished(temporary_.c_str());
+}
+
+OutputFile::Address OutputFile::address() const {
+  if (target_.empty()) return {};
+  if (!temporary_.empty()) return {std::filesystem::absolute(temporary_), ""};
+  const std::string path = path_of_descriptor(descriptor_);
+  return {path, identity_of(path)};
+}
+
+void OutputFile::name_temporary() {
+  if (target_.empty() || !temporary_.empty()) return;
+  const std::string path = path_of_descriptor(descriptor_);
+  claim_name([&](const char* name) { return linkat(AT_FDCWD, path.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0; });
 }
 
 OutputFile::~OutputFile() {
@@ -79,9 +141,17 @@ std::int64_t OutputFile::seek(std::int64_t offset, int whence) {
   return position;
 }
 
+void OutputFile::take_range(std::int64_t offset, std::int64_t bytes) {
+  seek(offset, SEEK_SET);
+  // Without a lock, an NFS client may write back whole pages, over its neighbours' bytes. Not all systems have locks.
+  struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = bytes};
+  if (bytes > 0) fcntl(descriptor_, F_SETLK, &range);
+}
+
 void OutputFile::commit() {
+  name_temporary();
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
-  if (temporary_.empty()) return;
+  if (target_.empty()) return;
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   if (registration_ != nullptr) std::exchange(registration_, nullptr)->store(nullptr);
   temporary_.clear();

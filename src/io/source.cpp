@@ -83,14 +83,14 @@ void Source::note(std::string_view place, std::string_view text) const {
   std::fprintf(stderr, "%s\n", line.c_str());
 }
 
-Source open_source(const std::string& path, const FileOptions& options) {
+Source open_source(const std::string& path, const FileOptions& options, std::size_t least_mapped) {
   const bool is_input = path == kStandardInput;
   Source source{.name = is_input ? "<stdin>" : path, .options = options};
   const Descriptor file{is_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   struct stat status {};
   if (file.number < 0 || fstat(file.number, &status) != 0) fail_to_read(source);
   const std::size_t size = S_ISREG(status.st_mode) ? status.st_size : 0;
-  const bool maps = options.map && size >= kLeastMappedBytes && lseek(file.number, 0, SEEK_CUR) == 0;
+  const bool maps = options.map && size >= least_mapped && lseek(file.number, 0, SEEK_CUR) == 0;
   if (!maps || !map_into(source, file.number, size)) read_into(source, file.number, size, S_ISCHR(status.st_mode));
   if (source.bytes.empty()) source.fail("the file is empty");
   return source;

@@ -28,6 +28,6 @@ constexpr std::string_view kStandardInput = "-";
 constexpr std::size_t kLeastMappedBytes = std::size_t{16} << 20;
 
 /// Maps or reads a file or a pipe. Throws Error if it is empty.
-Source open_source(const std::string& path, const FileOptions& options);
+Source open_source(const std::string& path, const FileOptions& options, std::size_t least_mapped = kLeastMappedBytes);
 
 }  // namespace weft::io

@@ -15,18 +15,22 @@
 
 namespace weft::cluster {
 
-class ThreadTransport : public Transport {
+class ThreadTransport : public detail::Transport {
  public:
+  using Channel = detail::Channel;
+
   struct Mail {
     std::mutex mutex;
     /// By receiver, sender and channel. As with MPI, a message is read from the sender's memory.
     std::map<std::tuple<int, int, Channel>, std::deque<std::span<const std::byte>>> boxes;
   };
 
-  ThreadTransport(Mail& mail, int rank, int size) : mail_(mail), seat_{rank, size, rank, size} {}
+  ThreadTransport(Mail& mail, int rank, int size) : mail_(mail), seat_{rank, size, rank, 1} {}
 
-  Seat seat() const override { return seat_; }
+  detail::Seat seat() const override { return seat_; }
   bool allows_any_thread() const override { return true; }
+  const char* why_unusable() const override { return nullptr; }
+  void abort(int /*status*/) override { std::terminate(); }
 
   void start_send(int peer, Channel channel, std::span<const std::byte> bytes) override {
     const std::lock_guard lock(mail_.mutex);
@@ -59,7 +63,7 @@ class ThreadTransport : public Transport {
 
  private:
   Mail& mail_;
-  Seat seat_;
+  detail::Seat seat_;
 };
 
 /// Runs `work` on `size` threads, each with its own communicator, and rethrows what the first of them threw.

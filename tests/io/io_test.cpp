@@ -238,7 +238,8 @@ TEST_F(Io, AnUnfinishedOutputLeavesTheOldFile) {
 }
 
 TEST_F(Io, ASignalHandlerCanRemoveUnfinishedOutputs) {
-  const OutputFile file(folder.path("out"));
+  OutputFile file(folder.path("out"));
+  file.name_temporary();
   EXPECT_EQ(folder.file_count(), 1);
   remove_unfinished_outputs();
   EXPECT_EQ(folder.file_count(), 0);

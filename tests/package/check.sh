@@ -21,6 +21,9 @@ if grep -Ev '^(weft::detail::|(typeinfo|typeinfo name|vtable) for weft::|weft::(
   fail "the library exports more than the API"
 fi
 if grep -i llvm < <(readelf --dynamic "$prefix/lib/libweft.so"); then fail "the library needs a shared LLVM"; fi
+if grep -i mpi < <(readelf --dynamic "$prefix/lib/libweft.so" "$prefix/bin/weft" | grep NEEDED); then
+  fail "the library or the command needs MPI"
+fi
 if grep -rE '#include +("|<(fmt|llvm|tbb|oneapi|CLI|nlohmann|sleef))' "$prefix/include"; then
   fail "a public header includes a dependency"
 fi
