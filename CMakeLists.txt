@@ -29,30 +29,34 @@ set_source_files_properties(src/runtime/profile.cpp src/runtime/profile_format.c
                             src/runtime/disk_cache.cpp src/runtime/private_folder.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
+find_package(ZLIB REQUIRED)
+weft_layer(image USES runtime PRIVATE_LINKS ZLIB::ZLIB)
+
 include(cmake/Llvm.cmake)
 weft_layer(passes USES ir)
 weft_layer(nest USES ir)
 weft_layer(cpu USES nest runtime LINKS weft_llvm PRIVATE_LINKS weft_sleef)
 weft_layer(gpu USES nest runtime)
-weft_layer(compile USES ir runtime PRIVATE_LINKS weft_passes weft_interp weft_nest weft_cpu weft_gpu)
+weft_layer(compile USES ir runtime PRIVATE_LINKS weft_image weft_passes weft_interp weft_nest weft_cpu weft_gpu)
 
 weft_layer(cluster USES ops compile PRIVATE_LINKS weft_passes)
 
 weft_layer(text USES ops runtime)
 
 include(cmake/Files.cmake)
+include(cmake/Export.cmake)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 weft_layer(tuning USES text compile io PRIVATE_LINKS weft_passes Eigen3::Eigen)
 
 find_package(CLI11 REQUIRED)
-weft_layer(cli USES text compile cluster io tuning PRIVATE_LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
+weft_layer(cli USES text compile cluster io tuning exporter PRIVATE_LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(weft_cli PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 add_executable(weft_command src/cli/main/main.cpp)
 target_link_libraries(weft_command PRIVATE weft_cli)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 
-weft_layer(api USES ops text compile cluster io tuning)
+weft_layer(api USES ops text compile cluster io tuning exporter)
 set_source_files_properties(src/api/cache.cpp src/api/data.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 include(cmake/Package.cmake)
 include(cmake/Mpi.cmake)

@@ -1,7 +1,6 @@
 # The layer that reads and writes data files. It needs only headers of libzip, which it loads at its first use, and of
 # stb, whose code is in them.
 
-find_package(ZLIB REQUIRED)
 find_path(WEFT_ZIP_HEADERS zip.h REQUIRED)
 find_path(WEFT_STB_HEADERS stb_image.h PATH_SUFFIXES stb REQUIRED)
 

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from . import api, clusters, docs, files, groups, machine, memory, race, rivals, scaling, startup, variants
+from . import api, clusters, docs, export, files, groups, machine, memory, race, rivals, scaling, startup, variants
 from .cases import CASES
 from .measure import Failure
 from .paths import BUILD, DOCS
@@ -18,6 +18,7 @@ SECTIONS = {
     "scaling": scaling.run,
     "api": api.run,
     "startup": startup.run,
+    "export": export.run,
     "files": files.run,
     "groups": groups.run,
     "clusters": clusters.run,

@@ -106,6 +106,8 @@ class Script {
     };
   }
 
+  friend class Export;
+
   std::shared_ptr<const detail::ParsedScript> script_;
 };
 

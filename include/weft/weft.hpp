@@ -8,6 +8,7 @@
 #include <weft/collectives.hpp>
 #include <weft/control.hpp>
 #include <weft/error.hpp>
+#include <weft/export.hpp>
 #include <weft/files.hpp>
 #include <weft/foreign.hpp>
 #include <weft/groups.hpp>

@@ -1,6 +1,6 @@
 // Calls of `.weft` entry points from C++.
 
-#include "text/script.hpp"
+#include "api/script.hpp"
 
 #include <fmt/core.h>
 
@@ -20,11 +20,8 @@ text::Supplied supplied(const NamedFunction& function) {
 
 }  // namespace
 
-class ParsedScript : public text::Script {
- public:
-  ParsedScript(const std::string& path, const std::vector<NamedFunction>& functions)
-      : text::Script(text::Script::load(path, mapped(functions, supplied))) {}
-};
+ParsedScript::ParsedScript(const std::string& path, const std::vector<NamedFunction>& functions)
+    : text::Script(text::Script::load(path, mapped(functions, supplied))) {}
 
 class ScriptEntry {
  public:

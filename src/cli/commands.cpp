@@ -10,6 +10,7 @@
 #include "cli/cases.hpp"
 #include "cli/distribute.hpp"
 #include "cli/explanation.hpp"
+#include "cli/export_command.hpp"
 #include "cli/job.hpp"
 #include "cli/printing.hpp"
 #include "cli/stopwatch.hpp"
@@ -151,6 +152,7 @@ ExitStatus dispatch(const Request& request, const Console& console, Session& ses
   if (request.command == "bench") bench(request, console);
   if (request.command == "explain") explain(request, console);
   if (request.command == "emit") emit(request, console);
+  if (request.command == "export") export_library(request, console);
   if (request.command == "devices") devices(request, console);
   if (request.command == "tune") tune(request, console);
   if (request.command == "cache") cache(request, console);

@@ -24,6 +24,7 @@ Usage:
   weft bench FILE [ARG...]    Time warm runs on loaded inputs
   weft explain FILE [ARG...]  Run, then show each kernel with its device, time and what slows it, and each transfer
   weft emit FILE              Print what an entry point compiles to
+  weft export FILE -o FOLDER  Write NAME.h and libNAME.so, a C library that needs neither Weft nor LLVM
   weft devices                List the devices, and say why any kind is missing
   weft tune                   Measure every device, or the one given, so that auto chooses better
   weft cache [clear]          Show the cache of compiled kernels, or empty it
@@ -33,12 +34,14 @@ FILE.npz:ARRAY, .csv, .tsv, FILE.csv:COLUMN, .mtx, .png, .jpg, or - for standard
 NAME=ARG gives it by name. It is read as the parameter's type.
 
 Options, in any position:
-  --entry NAME       The definition to use (default: main)
+  --entry NAME       The definition to use (default: main). export takes several
   --device DEVICE    auto, cpu, interp, cuda[:N] or opencl[:N] (default: $WEFT_DEVICE, or auto)
   --threads N        How many threads to use (default: $WEFT_THREADS, or every core)
   --math MODE        strict, default or fast
   --json             Print JSON
   -o, --output FILE  run: write the result to this .npy, .npz, .csv, .tsv or .png file instead
+  -o FOLDER          export: where the two files go
+  --name NAME        export: the name of the library (default: that of the file)
   --runs N           bench: how many runs to time (default: 10)
   --html FILE        explain: also write a page with the kernel graph and a timeline
   --seconds N        tune: about the most time for each device (default: 45)
@@ -119,7 +122,9 @@ std::vector<std::string> take_options(const CLI::App& app, const std::vector<std
 void check_operands(const Request& request) {
   const std::string& command = request.command;
   const bool takes_files = command != "devices" && command != "tune" && command != "cache";
-  const std::size_t most = command == "emit" || command == "cache" ? 1 : takes_files ? request.operands.size() : 0;
+  const std::size_t most = command == "emit" || command == "export" || command == "cache" ? 1
+                           : takes_files                                                  ? request.operands.size()
+                                                                                          : 0;
   if (command == "cache" && !request.operands.empty()) require_one_of("cache action", request.operands[0], {"clear"});
   if (request.operands.size() > most)
     fail_usage(fmt::format("'weft {}' has no use for '{}'", command, request.operands[most]));
@@ -160,11 +165,13 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   std::string math;
   std::string output;
   std::string html;
+  std::string name;
   int seconds = 0;
   CLI::App app;
   app.set_help_flag();
   app.option_defaults()->take_last();
-  app.add_option("--entry", request.entry);
+  app.add_option("--entry", request.entries)->expected(1)->allow_extra_args(false)->take_all();
+  app.add_option("--name", name);
   app.add_option("--device", request.options.device);
   app.add_option("--threads", request.options.threads)->check(CLI::Range(1, kMostThreads));
   app.add_option("--math", math);
@@ -198,24 +205,30 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   if (request.command.ends_with(".weft"))
     fail_usage(fmt::format("a command comes first: weft run {}", request.command));
   require_one_of("command", request.command,
-                 {"run", "check", "test", "bench", "explain", "emit", "devices", "tune", "cache"});
+                 {"run", "check", "test", "bench", "explain", "emit", "export", "devices", "tune", "cache"});
   check_operands(request);
 
   constexpr std::pair<const char*, const char*> kOwners[] = {
-      {"-o", "run"}, {"--runs", "bench"}, {"--target", "emit"}, {"--html", "explain"}, {"--seconds", "tune"}};
+      {"--name", "export"}, {"--runs", "bench"}, {"--target", "emit"}, {"--html", "explain"}, {"--seconds", "tune"}};
   for (const auto& [option, owner] : kOwners) {
     if (given(option) && request.command != owner) fail_usage(fmt::format("{} is for 'weft {}' only", option, owner));
   }
   if (given("--distribute") && !contains(Names{"run", "check", "test", "bench", "explain", "emit"}, {request.command}))
     fail_usage(fmt::format("'weft {}' has no use for --distribute", request.command));
   if (given("--split-from") && !given("--distribute")) fail_usage("--split-from needs --distribute");
+  if (given("--entry")) request.entry = request.entries.back();
+  if (given("--name")) request.name = name;
   if (given("--device")) require_device(request.options.device);
   require_one_of("target", request.target, {"ir", "plan", "loops", "llvm", "asm", "cuda", "opencl"});
   if (given("--math")) {
     require_one_of("math mode", math, {"strict", "default", "fast"});
     request.options.math = math == "strict" ? Math::Strict : math == "fast" ? Math::Fast : Math::Default;
   }
-  if (given("-o")) {
+  if (request.command == "export") {
+    if (output.empty()) fail_usage("'weft export' needs -o FOLDER");
+    request.output = output;
+  } else if (given("-o")) {
+    if (request.command != "run") fail_usage("-o is for 'weft run' and 'weft export' only");
     if (!io::written_format(output))
       fail_usage(fmt::format("-o writes {} files, and '{}' is not named like one", io::kWrittenExtensions, output));
     request.output = output;

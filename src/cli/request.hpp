@@ -27,6 +27,8 @@ struct Request {
   std::string command;
   std::vector<std::string> operands;  ///< The words after the command that are not options.
   std::string entry = "main";
+  std::vector<std::string> entries;  ///< Each --entry, for a command that takes several.
+  std::optional<std::string> name;
   compile::Options options;
   FileOptions files;
   bool json = false;

@@ -9,7 +9,9 @@
 #include "cpu/cached_code.hpp"
 #include "cpu/emit.hpp"
 #include "cpu/schedule.hpp"
+#include "cpu/variant_target.hpp"
 #include "gpu/source.hpp"
+#include "image/image.hpp"
 #include "ir/printer.hpp"
 #include "nest/printer.hpp"
 #include "runtime/float_environment.hpp"
@@ -30,12 +32,16 @@ double compile_step(const std::function<void()>& step) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+bool calls_back(const runtime::KernelSignature& kernel) {
+  return kernel.foreign && image::has_callback(*kernel.foreign);
+}
+
 }  // namespace
 
 CompiledProgram::CompiledProgram(ir::Module module, const Settings& settings, std::vector<runtime::Device*> candidates)
     : math_(settings.passes.math), cache_(settings.cache) {
   statistics_.compile_seconds = compile_step([&] {
-    target_ = cpu::Target::host(settings.vector_bits);
+    target_ = settings.cpu_variant ? cpu::target_for(*settings.cpu_variant) : cpu::Target::host(settings.vector_bits);
     module_ = passes::optimise(std::move(module), settings.passes);
     const Scheduler schedule = [&](nest::Kernel& kernel) {
       cpu::schedule(loops_, kernel.function, target_, math_);
@@ -46,6 +52,8 @@ CompiledProgram::CompiledProgram(ir::Module module, const Settings& settings, st
     for (nest::Function& function : loops_.kernel_functions) cpu::schedule(loops_, function, target_, math_);
     const auto describe = [](ir::Type type) { return runtime::ResultType{type.element, type.rank}; };
     runtime::Plan plan = encode(loops_, mapped(module_.functions.front().result_types, describe));
+    // So every test of a program also tests the form in which it would be exported.
+    if (settings.passes.verify && std::ranges::none_of(plan.kernels, calls_back)) plan = image::round_trip(plan);
     runtime::Targets targets = runtime::targets_of(plan, settings, std::move(candidates));
     executor_.emplace(std::move(plan), *this, runtime::Threads(settings.threads), settings.time_kernels,
                       std::move(targets));

@@ -19,6 +19,8 @@ class CompiledProgram : public runtime::KernelProvider {
   CompiledProgram(ir::Module module, const Settings& settings, std::vector<runtime::Device*> candidates = {});
 
   const runtime::Executor& executor() const { return *executor_; }
+  const nest::Program& loops() const { return loops_; }
+  const cpu::Target& target() const { return target_; }
   runtime::KernelCode provide(int kernel) override;
   std::string source(int kernel, const runtime::KernelVariant& variant) override;
   const runtime::DiskCache* cache() const override { return &cache_; }

@@ -19,6 +19,7 @@ Settings resolve(const Options& options) {
   runtime::Machine& machine = options.machine != nullptr ? *options.machine : this_machine();
   Settings settings{runtime::find_resources(machine, options.device, options.threads)};
   settings.vector_bits = bits;
+  settings.cpu_variant = runtime::asked_cpu_variant();
   settings.passes = {options.math, options.disabled_passes, !from_environment("WEFT_VERIFY").empty()};
   settings.time_kernels = options.time_kernels;
   if (options.uses_cache) settings.cache = runtime::DiskCache::of_user();

@@ -2,6 +2,7 @@
 
 #include "compile/program.hpp"
 #include "passes/pipeline.hpp"
+#include "runtime/cpu_variant.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/resources.hpp"
 
@@ -11,6 +12,7 @@ namespace weft::compile {
 struct Settings : runtime::Resources {
   bool plans_for_devices = false;
   int vector_bits = 0;
+  std::optional<runtime::CpuVariant> cpu_variant;  ///< If the code is not for this very processor.
   passes::Settings passes;
   bool time_kernels = false;
   runtime::DiskCache cache;

@@ -12,17 +12,6 @@
 namespace weft::cpu {
 namespace {
 
-std::string key_of(const Code& code, Value entry) {
-  const Target& target = code.target();
-  std::size_t length = 0;
-  const char* const name = LLVMGetValueName2(entry, &length);
-  return digest_of({target.triple,
-                    target.cpu,
-                    target.features,
-                    {name, length},
-                    take_bytes(LLVMWriteBitcodeToMemoryBuffer(code.module()))});
-}
-
 /// One kernel, for all the programs that have it.
 struct Shared {
   std::mutex making;
@@ -57,6 +46,17 @@ MachineCode try_load(const std::optional<std::string>& object, const std::string
 }
 
 }  // namespace
+
+std::string key_of(const Code& code, Value entry) {
+  const Target& target = code.target();
+  std::size_t length = 0;
+  const char* const name = LLVMGetValueName2(entry, &length);
+  return digest_of({target.triple,
+                    target.cpu,
+                    target.features,
+                    {name, length},
+                    take_bytes(LLVMWriteBitcodeToMemoryBuffer(code.module()))});
+}
 
 CachedCode find_or_compile(Code& code, Value entry, const runtime::DiskCache& cache) {
   const std::string key = key_of(code, entry);

@@ -16,4 +16,7 @@ struct CachedCode {
 /// its key, and names and source positions, which stay in the plan, change neither.
 CachedCode find_or_compile(Code& code, Value entry, const runtime::DiskCache& cache);
 
+/// Equal only for code that compiles to the same.
+std::string key_of(const Code& code, Value entry);
+
 }  // namespace weft::cpu

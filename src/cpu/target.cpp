@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cpu/llvm_text.hpp"
+#include "cpu/variant_target.hpp"
 
 namespace weft::cpu {
 namespace {
@@ -46,6 +47,15 @@ Target Target::host_limited_to(Isa isa) {
     case Isa::Sse4: return describe("x86-64", "+sse4.1");
     case Isa::Avx2: return describe("x86-64", "+sse4.1,+avx2,+fma");
     default: return host();
+  }
+}
+
+Target target_for(runtime::CpuVariant variant) {
+  const std::string avx2 = "+sse4.1,+avx2,+fma";
+  switch (variant) {
+    case runtime::CpuVariant::Avx512: return describe("x86-64-v4", avx2 + ",+avx512f,+avx512vl,+avx512bw,+avx512dq");
+    case runtime::CpuVariant::Avx2: return describe("x86-64-v3", avx2);
+    default: return Target::host_limited_to(Isa::Sse2);
   }
 }
 

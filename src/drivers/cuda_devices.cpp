@@ -7,6 +7,7 @@
 #include <weft/error.hpp>
 
 #include "drivers/cuda_api.hpp"
+#include "drivers/cuda_ptx.hpp"
 
 namespace weft::drivers::cuda {
 namespace {
@@ -37,6 +38,35 @@ int count_devices() {
   return count;
 }
 
+std::string architecture_for(const Nvrtc& nvrtc, const char* model, int capability, Version driver) {
+  const auto architecture = nvrtc.architecture_for(capability);
+  if (!architecture) {
+    throw Error(fmt::format("{} is sm_{}, which is too old for NVRTC {}", model, capability, nvrtc.version().text()));
+  }
+  // Any driver of NVRTC's major version loads its machine code, but its PTX needs one that is as new.
+  const Version needed = architecture->starts_with("sm_") ? Version{nvrtc.version().major, 0} : nvrtc.version();
+  require_driver(driver, needed, "NVRTC " + nvrtc.version().text());
+  return *architecture;
+}
+
+std::string architecture_for(const ReadyPtx& ptx, const char* model, int capability, Version driver) {
+  if (capability < ptx.capability) {
+    throw Error(
+        fmt::format("{} is sm_{}, which is too old for this library's PTX, and there is no NVRTC", model, capability));
+  }
+  require_driver(driver, ptx.version, "without NVRTC, this library");
+  return fmt::format("compute_{}", ptx.capability);
+}
+
+std::shared_ptr<const Nvrtc> load_nvrtc(Version driver) {
+  try {
+    return std::make_shared<const Nvrtc>(driver.major);
+  } catch (const Error&) {
+    if (!ready_ptx()) throw;
+    return nullptr;
+  }
+}
+
 Device describe(int ordinal, Version driver, const std::shared_ptr<const Nvrtc>& nvrtc) {
   const std::string name = fmt::format("cuda:{}", ordinal);
   int handle = 0;
@@ -53,14 +83,8 @@ Device describe(int ordinal, Version driver, const std::shared_ptr<const Nvrtc>&
 
   const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  const auto architecture = nvrtc->architecture_for(capability);
-  if (!architecture) {
-    throw Error(
-        fmt::format("{} is sm_{}, which is too old for NVRTC {}", model.data(), capability, nvrtc->version().text()));
-  }
-  // Any driver of NVRTC's major version loads its machine code, but its PTX needs one that is as new.
-  const Version needed = architecture->starts_with("sm_") ? Version{nvrtc->version().major, 0} : nvrtc->version();
-  require_driver(driver, needed, "NVRTC " + nvrtc->version().text());
+  const std::string architecture = nvrtc ? architecture_for(*nvrtc, model.data(), capability, driver)
+                                         : architecture_for(*ready_ptx(), model.data(), capability, driver);
 
   const int default_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
   const Properties properties = {
@@ -80,7 +104,7 @@ Device describe(int ordinal, Version driver, const std::shared_ptr<const Nvrtc>&
       .has_f64 = true,
       .has_atomics64 = true,
   };
-  return {handle, properties, nvrtc, *architecture, default_shared_bytes};
+  return {handle, properties, nvrtc, architecture, default_shared_bytes};
 }
 
 }  // namespace
@@ -89,7 +113,7 @@ std::vector<Device> find_devices() {
   const Version driver = driver_version();
   require_driver(driver, kOldestCuda, "Weft");
   const int count = count_devices();
-  const auto nvrtc = std::make_shared<const Nvrtc>(driver.major);
+  const auto nvrtc = load_nvrtc(driver);
   std::vector<Device> devices;
   std::string absence;
   for (int ordinal = 0; ordinal < count; ++ordinal) {

@@ -8,6 +8,7 @@
 #include "drivers/binaries.hpp"
 #include "drivers/cuda_devices.hpp"
 #include "drivers/cuda_external.hpp"
+#include "drivers/cuda_ptx.hpp"
 #include "drivers/cuda_stream.hpp"
 #include "drivers/process_end.hpp"
 
@@ -137,11 +138,11 @@ class CudaDriver final : public Driver, public Binaries, Interop {
   }
 
   std::unique_ptr<Kernel> build(const std::string& source, const std::string& entry) override {
-    return load(naming_device([&] { return device_.nvrtc->compile(source, entry, device_.architecture); }).image,
-                entry);
+    return load(naming_device([&] { return translate(source, entry); }), entry);
   }
 
   std::string toolchain() const override {
+    if (!device_.nvrtc) return {};
     return fmt::format("{}\n{}\n{}\n{}", properties().model, properties().driver_version, device_.architecture,
                        device_.nvrtc->identity());
   }
@@ -179,8 +180,7 @@ class CudaDriver final : public Driver, public Binaries, Interop {
   bool can_start_at(std::size_t offset) const override { return offset % kExternalAlignment == 0; }
 
   std::unique_ptr<ExternalKernel> build_external(const detail::KernelText& kernel) override {
-    CompiledExternal compiled =
-        naming_device([&] { return compile_external(*device_.nvrtc, kernel, device_.architecture); });
+    CompiledExternal compiled = naming_device([&] { return compile_external(nvrtc(), kernel, device_.architecture); });
     auto loaded = load_module(compiled.image, compiled.symbol);
     auto external = std::make_unique<ExternalKernel>();
     external->parameters = std::move(compiled.parameters);
@@ -219,6 +219,16 @@ class CudaDriver final : public Driver, public Binaries, Interop {
 
   Context& context() { return session().context; }
   CUstream handle_of(Queue queue) { return session().stream(queue).handle(); }
+
+  const Nvrtc& nvrtc() const {
+    if (!device_.nvrtc) throw Error("this kernel needs the CUDA toolkit's libnvrtc, which was not found");
+    return *device_.nvrtc;
+  }
+
+  std::string translate(const std::string& source, const std::string& entry) const {
+    const std::optional<std::string> ready = device_.nvrtc ? std::nullopt : ready_ptx()->find(source);
+    return ready ? *ready : nvrtc().compile(source, entry, device_.architecture).image;
+  }
 
   template <class Compile>
   std::invoke_result_t<Compile> naming_device(const Compile& compile) const {

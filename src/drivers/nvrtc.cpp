@@ -65,6 +65,11 @@ std::optional<std::string> Nvrtc::architecture_for(int capability) const {
   return fmt::format("{}_{}", nearest == capability ? "sm" : "compute", nearest);
 }
 
+int Nvrtc::oldest_capability_from(int least) const {
+  const auto found = std::ranges::lower_bound(capabilities_, least);
+  return found != capabilities_.end() ? *found : least;
+}
+
 Nvrtc::Output Nvrtc::compile(const std::string& source, const std::string& name, const std::string& architecture,
                              std::vector<const char*> options) const {
   options.insert(options.end(), {"--std=c++17", "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"});

@@ -40,6 +40,9 @@ class Nvrtc {
   /// the driver finishes. Nothing if the device is too old.
   std::optional<std::string> architecture_for(int capability) const;
 
+  /// The oldest that NVRTC knows, of those from `least` on.
+  int oldest_capability_from(int least) const;
+
   /// With IEEE arithmetic and no contraction. `name` is for the log, which the Error for bad text carries.
   Output compile(const std::string& source, const std::string& name, const std::string& architecture,
                  std::vector<const char*> options = {}) const;

@@ -153,7 +153,8 @@ const Entry& Script::entry(std::string_view name) const {
   }
   if (def.mistake) fail_at(def.mistake->site, def.mistake->message);
   fail_at(site_at(def.source, first_untyped(def)->pattern->position),
-          fmt::format("'{}' is not an entry point, because this parameter has no type", name));
+          fmt::format("'{}' is not an entry point, because this parameter has no type; declare one, as in x: f32[_]",
+                      name));
 }
 
 Staged Script::stage(const Entry& entry) const {

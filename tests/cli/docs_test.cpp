@@ -1,7 +1,7 @@
 // Runs the examples in the documentation.
 //
 // A `weft` block is saved under the name that its first line gives ("# name.weft"), and must pass its cases, or else
-// `weft check`. In a `console` block, each "$ " line must print the lines after
+// `weft check`. A `c` block is saved likewise. In a `console` block, each "$ " line must print the lines after
 // it; a lone "..." stands for output that varies.
 
 #include "shell.hpp"
@@ -42,16 +42,18 @@ TEST_P(Docs, ExamplesDoWhatTheySay) {
   std::ifstream page(std::string(WEFT_SOURCE_FOLDER "/docs/") + GetParam());
   int examples = 0;
   for (std::string fence; std::getline(page, fence);) {
-    if (fence != "```weft" && fence != "```console") continue;
+    if (fence != "```c" && fence != "```weft" && fence != "```console") continue;
     std::string text;
     for (std::string line; std::getline(page, line) && line != "```";) text += line + '\n';
-    fence == "```weft" ? check_program(text) : check_session(text);
+    if (fence == "```c") write(text.substr(3, text.find('\n') - 3), text);
+    if (fence == "```weft") check_program(text);
+    if (fence == "```console") check_session(text);
     ++examples;
   }
   EXPECT_GT(examples, 3);
 }
 
-INSTANTIATE_TEST_SUITE_P(Pages, Docs, testing::Values("tutorial.md", "language.md", "cli.md", "files.md"));
+INSTANTIATE_TEST_SUITE_P(Pages, Docs, testing::Values("tutorial.md", "language.md", "cli.md", "files.md", "export.md"));
 
 }  // namespace
 }  // namespace weft::cli
