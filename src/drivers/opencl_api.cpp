@@ -61,7 +61,7 @@ const char* name_of(cl_int code) {
 }  // namespace
 
 const Api& api() {
-  static const Api loaded = [] {
+  static Api loaded = [] {
     const Library library = find_library();
 #define WEFT_FIND(name) library.function<decltype(::name)>(#name),
     return Api{WEFT_OPENCL_FUNCTIONS(WEFT_FIND)};

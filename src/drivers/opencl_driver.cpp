@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <weft/error.hpp>
 
@@ -64,26 +65,34 @@ class OpenClEvent final : public Event {
  public:
   OpenClEvent(Owned<cl_event> event, const std::string& device) : event_(std::move(event)), device_(device) {}
 
+  /// OpenCL shows a command's writes to other queues only after a wait for it, whatever its status says.
   bool has_passed() const override {
+    if (was_awaited_) return true;
     const Turn turn(*event_.get_deleter().mutex);
     cl_int status = 0;
     check(api().clGetEventInfo(handle(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr), device_,
           "clGetEventInfo");
     if (status < 0) check(status, device_, "a queued command");
-    return status == CL_COMPLETE;
+    if (status == CL_COMPLETE) await();
+    return was_awaited_;
   }
 
   void wait() const override {
-    if (has_passed()) return;
-    cl_event event = handle();
-    check(api().clWaitForEvents(1, &event), device_, "clWaitForEvents");
+    if (!has_passed()) await();
   }
 
   cl_event handle() const { return event_.get(); }
 
  private:
+  void await() const {
+    cl_event event = handle();
+    check(api().clWaitForEvents(1, &event), device_, "clWaitForEvents");
+    was_awaited_ = true;
+  }
+
   Owned<cl_event> event_;
   const std::string& device_;
+  mutable std::atomic<bool> was_awaited_ = false;
 };
 
 class OpenClDriver final : public Driver, public Binaries, Interop {
@@ -116,6 +125,7 @@ class OpenClDriver final : public Driver, public Binaries, Interop {
     cl_.clReleaseMemObject(buffer_of(memory));
   }
 
+  /// A driver may read the bytes at once, so the host must have waited for any download to them.
   void upload(Queue queue, Memory to, std::size_t offset, const void* from, std::size_t bytes) override {
     enqueue(queue, "clEnqueueWriteBuffer", cl_.clEnqueueWriteBuffer, buffer_of(to), CL_FALSE, offset, bytes, from, 0,
             nullptr, nullptr);

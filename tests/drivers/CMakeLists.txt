@@ -15,7 +15,7 @@ function(driver_test name filter)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-driver_test(drivers_opencl OpenCl/*)
+driver_test(drivers_opencl OpenCl*)
 driver_test(drivers_cuda Cuda/*)
 driver_test(drivers_cuda_stand_in Cuda/*:StandIn* env LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_cuda>)
 driver_test(drivers_cuda_headers Toolkit.*)
