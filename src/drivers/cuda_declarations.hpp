@@ -35,6 +35,7 @@ using nvrtcProgram = _nvrtcProgram*;
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
   X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
   X(CU_EVENT_DISABLE_TIMING, 2)                                \
+  X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
   X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
   X(CU_STREAM_NON_BLOCKING, 1)                                 \

@@ -95,6 +95,7 @@ class CudaKernel final : public Kernel {
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   int static_bytes = 0;  ///< Of shared memory.
+  int most_threads = 0;  ///< In a block. Its registers or its launch bounds may allow fewer than the device does.
 
  private:
   Session& session_;
@@ -195,12 +196,12 @@ class CudaDriver final : public Driver, public Binaries, Interop {
     for (const ExternalArgument& argument : arguments) {
       if (argument.passed != Passed::Local) addresses.push_back(const_cast<std::uint64_t*>(&argument.bits));
     }
-    const std::array block = block_size_of(grid);
+    const auto& code = static_cast<const CudaKernel&>(*kernel.code);
+    const std::array block = block_size_of(grid, code.most_threads);
     const auto blocks = [&](int axis) { return saturated(static_cast<std::int64_t>(grid.size[axis] / block[axis])); };
     const Context::Current current(context());
-    context().call(api().cuLaunchKernel, static_cast<CudaKernel&>(*kernel.code).function, blocks(0), blocks(1),
-                   blocks(2), block[0], block[1], block[2], shared_bytes_of(arguments), handle_of(Queue::Compute),
-                   addresses.data(), nullptr);
+    context().call(api().cuLaunchKernel, code.function, blocks(0), blocks(1), blocks(2), block[0], block[1], block[2],
+                   shared_bytes_of(arguments), handle_of(Queue::Compute), addresses.data(), nullptr);
   }
 
   void lend_queue(const std::function<void(const detail::NativeQueue&)>& work) override {
@@ -245,6 +246,8 @@ class CudaDriver final : public Driver, public Binaries, Interop {
     auto kernel = std::make_unique<CudaKernel>(session(), image);
     context().call(api().cuModuleGetFunction, &kernel->function, kernel->module, symbol.c_str());
     context().call(api().cuFuncGetAttribute, &kernel->static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                   kernel->function);
+    context().call(api().cuFuncGetAttribute, &kernel->most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                    kernel->function);
     allow_all_shared_memory(*kernel);
     return kernel;

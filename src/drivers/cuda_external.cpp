@@ -48,6 +48,15 @@ std::vector<Parameter> parameters_in(const std::string& symbol) {
   return parameters;
 }
 
+/// A grid has at most 65,535 blocks along y or z. If no side up to `room` gives so few, the launch will say so.
+std::size_t least_side(std::size_t threads, std::size_t room) {
+  constexpr std::size_t kMostBlocks = 65535;
+  for (std::size_t side = 1; side <= room; ++side) {
+    if (threads % side == 0 && threads / side <= kMostBlocks) return side;
+  }
+  return 1;
+}
+
 }  // namespace
 
 CompiledExternal compile_external(const Nvrtc& nvrtc, const detail::KernelText& kernel,
@@ -69,15 +78,17 @@ std::size_t shared_bytes_of(std::span<const ExternalArgument> arguments) {
   return bytes;
 }
 
-std::array<std::size_t, 3> block_size_of(const ExternalGrid& grid) {
+std::array<std::size_t, 3> block_size_of(const ExternalGrid& grid, std::size_t most_threads) {
   if (grid.group_size) return *grid.group_size;
   constexpr std::size_t kDeepestBlock = 64;
-  std::array<std::size_t, 3> block{};
-  std::size_t room = 256;
+  const std::size_t room = std::min<std::size_t>(most_threads, 256);
+  std::array<std::size_t, 3> block{1, least_side(grid.size[1], room), least_side(grid.size[2], room)};
   for (std::size_t axis = 0; axis < block.size(); ++axis) {
-    block[axis] = axis == 2 ? std::min(room, kDeepestBlock) : room;
-    while (grid.size[axis] % block[axis] != 0) --block[axis];
-    room /= block[axis];
+    block[axis] = 1;
+    std::size_t side = std::max<std::size_t>(room / (block[0] * block[1] * block[2]), 1);
+    if (axis == 2) side = std::min(side, kDeepestBlock);
+    while (grid.size[axis] % side != 0) --side;
+    block[axis] = side;
   }
   return block;
 }

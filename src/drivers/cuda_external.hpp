@@ -22,7 +22,7 @@ CompiledExternal compile_external(const Nvrtc& nvrtc, const detail::KernelText& 
 /// The Local arguments lie in it one after another.
 std::size_t shared_bytes_of(std::span<const ExternalArgument> arguments);
 
-/// The grid's own, or else a large one that divides it.
-std::array<std::size_t, 3> block_size_of(const ExternalGrid& grid);
+/// The grid's own, or else a large one that divides it and has at most `most_threads`.
+std::array<std::size_t, 3> block_size_of(const ExternalGrid& grid, std::size_t most_threads);
 
 }  // namespace weft::drivers::cuda

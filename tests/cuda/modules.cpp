@@ -24,6 +24,11 @@ CUmod_st& module_with(CUctx_st& context, CUfunction function) {
   return *found;
 }
 
+int most_threads_of(const CUmod_st& module) {
+  const auto* bound = static_cast<const int*>(dlsym(module.library, "stand_in_bound"));
+  return bound != nullptr ? *bound : kLargestBlock;
+}
+
 void require_value(bool holds, const char* reason) { require(holds, Code::CUDA_ERROR_INVALID_VALUE, reason); }
 
 }  // namespace
@@ -62,9 +67,10 @@ int cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name)
 
 int cuFuncGetAttribute(int* value, int attribute, CUfunction function) {
   return serve(__func__, [&](CUctx_st& context) {
-    module_with(context, function);
-    require_value(attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, "no such attribute");
-    *value = 0;  // The shim does not count static shared memory.
+    const CUmod_st& module = module_with(context, function);
+    const bool is_threads = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+    require_value(is_threads || attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, "no such attribute");
+    *value = is_threads ? most_threads_of(module) : 0;  // The shim does not count static shared memory.
   });
 }
 
@@ -80,12 +86,13 @@ int cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, unsign
                    unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** arguments,
                    void** extra) {
   return serve(__func__, [&](CUctx_st& context) {
-    std::vector<const void*> uses = {&module_with(context, function)};
+    const CUmod_st& module = module_with(context, function);
+    std::vector<const void*> uses = {&module};
     const auto is_within = [](double size, double limit) { return size >= 1 && size <= limit; };
     require_value(extra == nullptr, "the stand-in has no packed arguments");
     require_value(is_within(1.0 * blocks * grid_y * grid_z, kMostBlocks) && std::max(grid_y, grid_z) <= 65535,
                   "the grid's size is out of range");
-    require_value(is_within(1.0 * block_size * block_y * block_z, kLargestBlock) && block_z <= 64,
+    require_value(is_within(1.0 * block_size * block_y * block_z, most_threads_of(module)) && block_z <= 64,
                   "the block's size is out of range");
     require_value(shared_bytes <= static_cast<unsigned>(function->most_shared_bytes), "too much shared memory");
     require_value(function->module->parameter_count * 8 <= kParameterBytes, "too many bytes of parameters");

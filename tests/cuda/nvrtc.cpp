@@ -71,13 +71,24 @@ std::string for_host(std::string text) {
   return text;
 }
 
+/// A definition of the entry's launch bound, if the text spells one out just before its name.
+std::string bound_of(const _nvrtcProgram& program) {
+  const std::string& text = program.source;
+  const std::size_t name = text.find(") " + program.entry + "(");
+  const std::string opening = "__launch_bounds__(";
+  const std::size_t start = text.rfind(opening, name);
+  if (name == std::string::npos || start == std::string::npos || text.find(')', start) != name) return "";
+  const std::size_t threads = start + opening.size();
+  return "int stand_in_bound = " + text.substr(threads, text.find_first_of(",)", threads) - threads) + ";\n";
+}
+
 /// Returns the library's path, or nothing and a log.
 std::string compile(_nvrtcProgram& program) {
   static const std::string tools =
       kCompile + read(STAND_IN_SOURCE_FOLDER "/shim.hpp") + read(STAND_IN_SOURCE_FOLDER "/module.hpp");
   std::string text = for_host(program.source) + "\nSTAND_IN_ENTRY(" + program.entry + ")\nvoid* stand_in_named[] = {";
   for (const std::string& expression : program.expressions) text += "(void*)&" + expression + ", ";
-  text += "nullptr};\n";
+  text += "nullptr};\n" + bound_of(program);
   const std::string library = STAND_IN_CACHE_FOLDER "/" + hash_of(tools + text) + ".so";
   if (std::filesystem::exists(library)) return library;
 

@@ -9,6 +9,7 @@
 #include "../cuda/control.hpp"
 #include "../cuda/failure.hpp"
 #include "drivers/cuda_api.hpp"
+#include "drivers/interop.hpp"
 #include "fixture.hpp"
 
 namespace weft::drivers {
@@ -200,6 +201,21 @@ TEST_F(StandInDevice, LaunchesBeyondTheLimitsAreErrors) {
   for (std::size_t i = 1; i < arguments.size(); ++i) parameters += ", long";
   const auto wide = driver->build("extern \"C\" __global__ void wide(" + parameters + ") {}", "wide");
   EXPECT_THAT([&] { driver->launch(*wide, arguments, {}); }, fails_with("too many bytes of parameters"));
+}
+
+TEST_F(StandInDevice, AChosenBlockSuitsTheKernelAndTheGrid) {
+  const std::string text = R"(extern "C" __global__ void __launch_bounds__(48) count(long* total) { ++*total; })";
+  Interop& interop = *driver->interop();
+  const auto kernel = interop.build_external({text, "count"});
+  const auto threads_in = [&](const ExternalGrid& grid) {
+    const Memory total = put({0});
+    interop.launch_external(*kernel, std::vector<ExternalArgument>{{Passed::Pointer, pointer(total).bits}}, grid);
+    return get(total, 1)[0];
+  };
+  EXPECT_EQ(threads_in({1, {512, 1, 1}}), 512);
+  EXPECT_EQ(threads_in({2, {32, 65536, 1}}), 32 * 65536);
+  EXPECT_EQ(threads_in({3, {1, 32, 65536}}), 32 * 65536);
+  EXPECT_THAT([&] { threads_in({1, {512, 1, 1}, {{64, 1, 1}}}); }, fails_with("the block's size"));
 }
 
 TEST_F(StandInDevice, AMissingEntryPointIsAnError) {
