@@ -70,7 +70,7 @@ void Printer::print_atomic(const Statement& atomic) {
   } else if (update && byte_size(element_type) >= 4 && (is_integer(element_type) || update->op == Select)) {
     line("{} = {};", old, from_bits(element_type, native_atomic(atomic, update->op, update->term)));
   } else if (update && is_float(element_type) && update->op == Add) {
-    line("if (is_native_term_{0}({1})) {2} = shared_add_float(&{3}, {1});", name_of(element_type), text(update->term),
+    line("if (is_native_term_{0}({1})) {2} = shared_add_{0}(&{3}, {1});", name_of(element_type), text(update->term),
          old, element(atomic));
     braced("else ", replace);
   } else {

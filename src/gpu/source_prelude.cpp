@@ -56,6 +56,12 @@ constexpr Spelling kDeclarations[] = {
     {"f32", "typedef float f32;", "typedef float f32;"},
     {"f64", "typedef double f64;", "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double f64;"},
     {"local_memory", "extern __shared__ __align__(16) u8 local_memory[];", ""},
+    // CUDA has an atomic addition of f64 from sm_60 on.
+    {"shared_add_f64",
+     "#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600\n"
+     "#define is_native_term_f64(x) false\n#define shared_add_f64(p, x) (x)\n#else\n"
+     "#define is_native_term_f64(x) true\n#define shared_add_f64 atomicAdd\n#endif",
+     "#define is_native_term_f64(x) false\n#define shared_add_f64(p, x) (x)"},
     // See needs_rejoin.
     {"REJOIN", "#define REJOIN",
      "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define REJOIN BARRIER\n#else\n#define REJOIN\n#endif"},
@@ -78,8 +84,7 @@ constexpr Spelling kMacros[] = {
     {"shared_read64", "(p) (*(volatile u64*)(p))", "(p) shared_add64(p, 0UL)"},
     // CUDA's atomic addition of f32 flushes subnormals, which cannot matter beside a term of this size.
     {"is_native_term_f32", "(x) (!(fabs(x) < 0x1p-100f))", "(x) false"},
-    {"is_native_term_f64", "(x) true", "(x) false"},
-    {"shared_add_float", " atomicAdd", "(p, x) (x)"},
+    {"shared_add_f32", " atomicAdd", "(p, x) (x)"},
 };
 
 /// The macros shared_NAME32 and shared_NAME64. OpenCL's functions start with atomic_ for the one, atom_ for the other.

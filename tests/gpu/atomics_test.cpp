@@ -96,6 +96,21 @@ TEST_P(Atomics, ExchangesPassEachValueOnOnce) {
   }
 }
 
+TEST_P(Atomics, AddF64WithoutTheInstructionThatOlderGpusLack) {
+  if (GetParam() != drivers::Dialect::Cuda) GTEST_SKIP() << "OpenCL never has it";
+  OneKernel k;
+  const Id total = k.array({{F64, 0}});
+  k.write([&] {
+    atomic(k, total, k.w.i64(0), k.w.cast(F64, k.item), [&](Id old, Id value) { return k.w.plus(old, value); });
+  });
+  const auto build_for = [&](const std::string& architecture) {
+    const std::string head = "#define atomicAdd absent\n#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ " + architecture;
+    device().build(head + '\n' + k.source(GetParam()), runtime::kDeviceEntry);
+  };
+  EXPECT_NO_THROW(build_for("520"));
+  EXPECT_THROW(build_for("600"), Error);
+}
+
 TEST_P(Atomics, KeepSubnormalsAndRunLoopsAndChecks) {
   OneKernel k;
   const Id tiny = k.array({{F32, 0}});
