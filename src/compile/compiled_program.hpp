@@ -8,6 +8,7 @@
 #include "cpu/jit.hpp"
 #include "nest/nest.hpp"
 #include "runtime/executor.hpp"
+#include "support/fork.hpp"
 
 namespace weft::compile {
 
@@ -44,7 +45,7 @@ class CompiledProgram : public runtime::KernelProvider {
   nest::Program loops_;
   std::optional<runtime::Executor> executor_;
   std::deque<Slot> kernels_;
-  mutable std::mutex compiling_;
+  mutable ForkSafe<> compiling_;
   Statistics statistics_;
 };
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "cpu/emitter.hpp"
+#include "cpu/polling.hpp"
 #include "runtime/kernel.hpp"
 #include "support/lists.hpp"
 
@@ -108,6 +109,7 @@ void Emitter::emit_if(const Statement& branch) {
 void Emitter::emit_for(const Statement& loop) {
   const Emitted end = get(loop.operands[1]);
   const auto trip = [&](Value counter) {
+    if (must_poll(program_, loop)) give_up_if_interrupted();
     values_[loop.result()] = {counter};
     emit(loop.body());
   };
@@ -146,6 +148,7 @@ void Emitter::emit_loop(const Statement& loop) {
     code_.branch(diverges ? masks_.any(active()) : scalar(condition), rest, after, Odds::Likely);
     code_.continue_in(rest);
   }
+  give_up_if_interrupted();
   const Values staying = diverges ? masks_.pieces(mask_) : Values();
   for (std::size_t k = 0; k < staying.size(); ++k) Code::add_incoming(running[k], staying[k], code_.block());
   code_.jump(trip);
@@ -188,6 +191,12 @@ void Emitter::give_up_unless(Value condition) {
   code_.continue_in(passed);
 }
 
+void Emitter::give_up_if_interrupted() {
+  const Value is_requested = code_.load(code_.int_type(8), interruption_);
+  LLVMSetVolatile(is_requested, 1);
+  give_up_unless(LLVMBuildIsNull(code_.builder(), is_requested, ""));
+}
+
 void Emitter::emit_trace(const Statement& trace) {
   const Value details = code_.stack_bytes(sizeof(Failure::details), 8);
   store_details(details, trace.operands, code_.i64(0));
@@ -199,6 +208,7 @@ void Emitter::emit_call(const Statement& call) {
       code_.load(code_.pointer_type(), code_.byte_address(context_, offsetof(runtime::KernelContext, stack_limit)));
   const Value stack = code_.intrinsic("llvm.stacksave", {code_.pointer_type()}, {});
   fail_unless(code_.compare(LLVMIntUGT, stack, limit), call.message, {});
+  give_up_if_interrupted();
   const Value returned = code_.call(function_for(call.callee), joined({context_}, storage_and_scalars(call.operands)));
   unsigned position = 0;
   const auto next = [&](Type) { return LLVMBuildExtractValue(code_.builder(), returned, position++, ""); };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/emitter.hpp"
+#include "cpu/polling.hpp"
 #include "support/lists.hpp"
 
 namespace weft::cpu {
@@ -118,6 +119,7 @@ void Emitter::run_trips(const Statement& loop, Value begin, Value end, int lanes
     assign(loop.accumulators[k], {totals[k]});
   }
   count(begin, end, lanes, [&](Value counter) {
+    if (must_poll(program_, loop)) give_up_if_interrupted();
     Value mask = nullptr;
     if (masked) {
       const Value left = code_.intrinsic("llvm.smin", {code_.sub(end, counter), code_.i64(lanes)});

@@ -6,6 +6,7 @@
 
 #include "cpu/emit.hpp"
 
+#include "runtime/kernel.hpp"
 #include "support/lists.hpp"
 
 namespace weft::cpu {
@@ -75,6 +76,9 @@ void Emitter::begin_function(Value function, const nest::Function& source) {
   variables_.clear();
   scratch_slots_.clear();
   context_ = code_.parameter(0);
+  const Value launch =
+      code_.load(code_.pointer_type(), code_.byte_address(context_, offsetof(runtime::KernelContext, launch)));
+  interruption_ = code_.load(code_.pointer_type(), launch);
   nest::for_each_statement(source.body, [&](const Statement& statement) {
     if (statement.kind != Kind::Scratch) return;
     const ScratchSlot slot{code_.variable(code_.pointer_type()), code_.variable(code_.int_type(64))};

@@ -112,6 +112,7 @@ class Emitter {
   void store_details(Value address, const nest::Ids& details, Value lane);
   void fail_unless(Value condition, int message, const nest::Ids& details, const std::function<Value()>& lane = {});
   void give_up_unless(Value condition);
+  void give_up_if_interrupted();
 
   // Loads and stores (emit_access.cpp).
   Value address(const Emitted& storage, ScalarType type, Value index);
@@ -168,6 +169,7 @@ class Emitter {
   std::unordered_map<Id, Variable> variables_;
   std::map<Id, ScratchSlot> scratch_slots_;
   Value context_ = nullptr;
+  Value interruption_ = nullptr;
   Block failed_ = nullptr;
   std::int64_t stack_left_ = 0;
   bool has_streamed_ = false;

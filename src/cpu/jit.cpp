@@ -14,6 +14,7 @@
 
 #include "cpu/llvm_text.hpp"
 #include "runtime/services.hpp"
+#include "support/fork.hpp"
 #include "support/site.hpp"
 
 namespace weft::cpu {
@@ -92,7 +93,7 @@ class Machine {
 
  private:
   struct Idle {
-    std::mutex mutex;
+    ForkSafe<> mutex;
     std::multimap<std::string, LLVMTargetMachineRef> machines;
   };
 
@@ -200,7 +201,7 @@ class Linker {
         LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit_)));
   }
 
-  std::recursive_mutex mutex_;  ///< A shared_ptr that cannot be made runs its deleter at once.
+  ForkSafe<std::recursive_mutex> mutex_;  ///< A shared_ptr that cannot be made runs its deleter at once.
   LLVMOrcLLJITRef jit_ = nullptr;
   std::map<std::string, Loaded> loaded_;
   std::string reported_;  ///< The causes that ORC leaves out of the error it returns.

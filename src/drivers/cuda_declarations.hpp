@@ -49,6 +49,7 @@ WEFT_CUDA_CONSTANTS(WEFT_DEFINE)
 #define WEFT_CUDA_FUNCTIONS(X)                                                                                       \
   X(cuCtxPopCurrent, _v2, int(CUcontext*))                                                                           \
   X(cuCtxPushCurrent, _v2, int(CUcontext))                                                                           \
+  X(cuCtxSynchronize, , int())                                                                                       \
   X(cuDeviceGet, , int(int*, int))                                                                                   \
   X(cuDeviceGetAttribute, , int(int*, int, int))                                                                     \
   X(cuDeviceGetCount, , int(int*))                                                                                   \

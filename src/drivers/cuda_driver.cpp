@@ -11,6 +11,7 @@
 #include "drivers/cuda_ptx.hpp"
 #include "drivers/cuda_stream.hpp"
 #include "drivers/process_end.hpp"
+#include "drivers/streams.hpp"
 
 namespace weft::drivers::cuda {
 namespace {
@@ -101,7 +102,7 @@ class CudaKernel final : public Kernel {
   Session& session_;
 };
 
-class CudaDriver final : public Driver, public Binaries, Interop {
+class CudaDriver final : public Driver, public Binaries, public Interop, public Streams {
  public:
   explicit CudaDriver(Device device) : device_(std::move(device)) {}
 
@@ -207,6 +208,19 @@ class CudaDriver final : public Driver, public Binaries, Interop {
   void lend_queue(const std::function<void(const detail::NativeQueue&)>& work) override {
     const Context::Current current(context());
     work({handle_of(Queue::Compute), context().handle(), static_cast<std::uintptr_t>(device_.handle)});
+  }
+
+  std::uintptr_t own_stream() override { return reinterpret_cast<std::uintptr_t>(handle_of(Queue::Compute)); }
+
+  void make_wait(std::uintptr_t stream) override {
+    const Context::Current current(context());
+    context().wait(reinterpret_cast<CUstream>(stream), *context().record(handle_of(Queue::Compute)));
+  }
+
+  void await_all_streams() override {
+    if (process_is_ending()) return;
+    const Context::Current current(context());
+    context().call(api().cuCtxSynchronize);
   }
 
   Session& session() {

@@ -7,6 +7,7 @@
 
 #include "interp/activation.hpp"
 #include "support/deep_stack.hpp"
+#include "support/interruption.hpp"
 
 namespace weft::interp {
 namespace {
@@ -61,6 +62,7 @@ Values Activation::call(ir::FunctionId function, Values arguments, const SitePtr
 }
 
 bool Activation::run_steps(std::span<const Step> steps) {
+  Interruption::current().throw_if_requested();
   for (const Step& step : steps) {
     const ir::Node& node = *step.node;
     if (node.kind == Kind::Scalar) {

@@ -1,5 +1,6 @@
 #include "runtime/device.hpp"
 
+#include "drivers/inheritance.hpp"
 #include "runtime/device_kernel.hpp"
 
 namespace weft::runtime {
@@ -48,6 +49,7 @@ bool Device::has_started() const {
 
 template <class Command>
 Moment Device::enqueue(Queue queue, std::span<const Use> uses, const Command& command) {
+  drivers::require_not_inherited(properties());
   Moment start;
   for (const Use& use : uses) start.postpone_to(use.writes ? use.block->used : use.block->written);
   queues.order(queue, start);

@@ -27,6 +27,7 @@ std::optional<DeviceBlock> DevicePool::take_any(std::size_t bytes) {
 }
 
 void DevicePool::give_back(const DeviceBlock& block) {
+  if (block.bytes == 0) return;  // It is another library's.
   kept_.emplace(block.bytes, block);
   kept_bytes_ += block.bytes;
 }

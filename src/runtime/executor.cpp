@@ -83,7 +83,10 @@ class Executor::Run : public Tracer {
       switch (step.opcode) {
         case Opcode::Compute: result().bits = compute(step, frame); break;
         case Opcode::Move: result() = std::move(frame[in[0]]); break;
-        case Opcode::Jump: next = &function.instructions[step.target]; break;
+        case Opcode::Jump:
+          interruption_.throw_if_requested();
+          next = &function.instructions[step.target];
+          break;
         case Opcode::JumpIfNot:
           if (frame[in[0]].bits == 0) next = &function.instructions[step.target];
           break;
@@ -208,6 +211,7 @@ class Executor::Run : public Tracer {
     // No kernel can take over a recursion that has a foreign step, however deep it goes.
     if (!executor_.foreign_steps_.empty() && deep_stack_limit() == nullptr)
       return on_deep_stack([&] { call(step, caller); });
+    interruption_.throw_if_requested();
     const PlanFunction& function = plan_.functions[step.target];
     Frame frame(function);
     Register param = 0;
@@ -276,6 +280,7 @@ class Executor::Run : public Tracer {
   const Plan& plan_;
   DeviceSteps* const device_;  ///< Null if the run has no device.
   Watch* const watch_;         ///< May be null.
+  const Interruption& interruption_ = Interruption::current();
   std::mutex tracing_;
   std::map<std::int64_t, std::int64_t> lines_traced_;
 };

@@ -13,6 +13,7 @@
 #include <type_traits>
 
 #include "runtime/pool.hpp"
+#include "support/fork.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -166,7 +167,7 @@ class LargeBlocks {
       unmap(std::max_element(holes_, end(), [](Hole x, Hole y) { return x.length < y.length; }));
   }
 
-  std::mutex mutex_;
+  ForkSafe<> mutex_;
   Hole holes_[kMaxHoles] = {};
   int hole_count_ = 0;
   std::size_t kept_bytes_ = 0;

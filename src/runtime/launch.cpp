@@ -27,7 +27,12 @@ StorageRef Launch::take(Storage* storage) {
 
 bool Launch::run(const Threads& threads) {
   const auto workers = static_cast<int>(std::min<std::int64_t>(threads.count(), spec_.chunks()));
-  if (workers > 1) return run_in_parallel(threads, workers);
+  const bool succeeded = workers > 1 ? run_in_parallel(threads, workers) : run_alone();
+  if (!succeeded) interruption_->throw_if_requested();
+  return succeeded;
+}
+
+bool Launch::run_alone() {
   const IeeeFloats floats;
   if (spec_.count <= spec_.chunk_size && !spec_.deep_stack) return run_chunk(context_, 0);
   return run_on_stack(context_);
@@ -64,7 +69,7 @@ bool Launch::run_chunks(KernelContext& context) {
   while (!failed_.load(std::memory_order_relaxed)) {
     const std::int64_t chunk = next_chunk_.fetch_add(1, std::memory_order_relaxed);
     if (chunk >= chunks) return true;
-    if (!run_chunk(context, chunk)) failed_.store(true, std::memory_order_relaxed);
+    if (interruption_->is_requested() || !run_chunk(context, chunk)) failed_.store(true, std::memory_order_relaxed);
   }
   return false;
 }

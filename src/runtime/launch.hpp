@@ -6,6 +6,7 @@
 
 #include "runtime/kernel.hpp"
 #include "runtime/threads.hpp"
+#include "support/interruption.hpp"
 
 namespace weft::runtime {
 
@@ -41,7 +42,7 @@ class Launch {
   Storage* give(StorageRef storage);
 
   /// Runs the chunks under IeeeFloats, starting them in increasing order. A single chunk runs on the calling thread.
-  /// Returns false if one failed; no more are started after that.
+  /// Returns false if one failed; no more are started after that. Throws Interrupted.
   [[nodiscard]] bool run(const Threads& threads);
 
   /// After a run that failed: the first failure.
@@ -59,8 +60,10 @@ class Launch {
   bool run_chunk(KernelContext& context, std::int64_t chunk) const;
   bool run_chunks(KernelContext& context);
   bool run_on_stack(KernelContext& context);
+  bool run_alone();
   bool run_in_parallel(const Threads& threads, int workers);
 
+  const Interruption* const interruption_ = &Interruption::current();  ///< First, for generated code.
   const LaunchSpec spec_;
   KernelContext context_;
   std::atomic<bool> failed_{false};

@@ -1,4 +1,5 @@
 #include "runtime/profile.hpp"
+#include "support/fork.hpp"
 
 #include <fmt/core.h>
 
@@ -37,7 +38,7 @@ std::uint32_t hash_of(std::string_view text) {
 
 /// The models that this process has needed, the latest first.
 struct Known {
-  std::mutex mutex;
+  ForkSafe<> mutex;
   std::list<std::pair<Identity, Model>> models;
 };
 

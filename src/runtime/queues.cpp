@@ -1,5 +1,7 @@
 #include "runtime/queues.hpp"
 
+#include "drivers/inheritance.hpp"
+
 namespace weft::runtime {
 namespace {
 
@@ -77,6 +79,7 @@ bool Queues::has_passed(const Moment& moment) {
 void Queues::await(Moment moment, Lock* lock) {
   for (std::size_t k = 0; k < Moment::kQueues; ++k) {
     if (moment.commands[k] <= lines_[k].ended) continue;
+    drivers::require_not_inherited(driver_.properties());
     const Mark mark = mark_of(k, moment.commands[k]);
     if (lock != nullptr) lock->unlock();
     try {

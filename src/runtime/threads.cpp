@@ -14,6 +14,7 @@
 #include "runtime/backoff.hpp"
 #include "runtime/crew.hpp"
 #include "runtime/float_environment.hpp"
+#include "support/interruption.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -41,6 +42,7 @@ class Job {
   void run(int index) noexcept {
     try {
       const IeeeFloats floats;
+      const Interruption::Heeded heeded(interruption_);
       if (!failed_.load(std::memory_order_relaxed)) work_(index);
     } catch (...) {
       if (!failed_.exchange(true)) error_ = std::current_exception();
@@ -58,6 +60,7 @@ class Job {
 
  private:
   const Threads::Work& work_;
+  const Interruption& interruption_ = Interruption::current();
   const int calls_;
   std::atomic<int> next_{0};
   std::atomic<int> unfinished_;

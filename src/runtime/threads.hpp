@@ -8,7 +8,8 @@ namespace weft::runtime {
 /// all who ask for the same number. With one thread, everything runs on the caller.
 ///
 /// Both ways of running may be called from any thread, and inside one another. They return once no call is running, and
-/// then rethrow the first exception; calls that had not started by then may be skipped. Work runs under IeeeFloats.
+/// then rethrow the first exception; calls that had not started by then may be skipped. Work runs under IeeeFloats,
+/// and heeds the caller's Interruption.
 class Threads {
  public:
   using Work = std::function<void(int index)>;

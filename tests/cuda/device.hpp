@@ -68,4 +68,5 @@ struct CUctx_st {
   std::list<CUstream_st> streams;
   std::list<CUevent_st> events;
   std::list<CUmod_st> modules;
+  CUstream default_stream = nullptr;  ///< One of `streams`, once it has been named.
 };

@@ -20,6 +20,14 @@ bool is_pinned(const void* host, std::size_t bytes) {
   return false;
 }
 
+/// Only other libraries name a default stream: 1 is the legacy one, and 2 the thread's. Here they are one.
+CUstream_st& stream_or_default(CUctx_st& context, CUstream stream) {
+  const auto number = reinterpret_cast<std::uintptr_t>(stream);
+  if (number != 1 && number != 2) return member_of(context.streams, stream);
+  if (context.default_stream == nullptr) context.default_stream = &context.streams.emplace_back(CUstream_st{&context});
+  return *context.default_stream;
+}
+
 }  // namespace
 
 extern "C" {
@@ -33,12 +41,21 @@ int cuStreamCreate(CUstream* stream, unsigned flags) {
 }
 
 int cuStreamSynchronize(CUstream stream) {
-  return serve(__func__, [&](CUctx_st& context) { member_of(context.streams, stream).run_until(stream->end()); });
+  return serve(__func__, [&](CUctx_st& context) {
+    CUstream_st& known = stream_or_default(context, stream);
+    known.run_until(known.end());
+  });
+}
+
+int cuCtxSynchronize() {
+  return serve(__func__, [&](CUctx_st& context) {
+    for (CUstream_st& stream : context.streams) stream.run_until(stream.end());
+  });
 }
 
 int cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return serve(__func__, [&](CUctx_st& context) {
-    member_of(context.streams, stream).commands.push_back({.awaited = member_of(context.events, event)});
+    stream_or_default(context, stream).commands.push_back({.awaited = member_of(context.events, event)});
   });
 }
 
