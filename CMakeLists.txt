@@ -3,6 +3,9 @@ project(weft VERSION 0.1.0 DESCRIPTION "A data-parallel array language and its c
 
 option(WEFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
+if(SKBUILD)
+  include(python/Requirements.cmake)
+endif()
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
 
@@ -64,8 +67,10 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Debian.cmake)
 endif()
 add_subdirectory(python)
-add_subdirectory(examples)
-add_subdirectory(bench)
+if(NOT SKBUILD)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
 
 if(WEFT_BUILD_TESTS)
   enable_testing()

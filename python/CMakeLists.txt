@@ -24,12 +24,18 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(weft_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN weft ${sources})
 target_link_libraries(weft_python PRIVATE weft_ops weft_text weft_compile weft_tuning weft_cli)
 target_compile_definitions(weft_python PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+# Every call passes through these.
+set_source_files_properties(src/arguments.cpp src/dispatcher.cpp src/gil.cpp src/numpy.cpp src/specialisation.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Numba and OpenCL drivers bring LLVMs of their own, so only the module's entry point is visible.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(weft_python PRIVATE LINKER:--version-script=${exports} LINKER:--exclude-libs,ALL)
 set_target_properties(weft_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} LINK_DEPENDS ${exports})
 
-file(MAKE_DIRECTORY ${package})
+if(SKBUILD)
+  include(Wheel.cmake)
+endif()
+
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/weft weft/*.py weft/*.pyi weft/py.typed)
 foreach(name IN LISTS files)
   cmake_path(GET name PARENT_PATH folder)

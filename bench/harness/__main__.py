@@ -5,7 +5,22 @@ import sys
 import time
 from pathlib import Path
 
-from . import api, clusters, docs, export, files, groups, machine, memory, race, rivals, scaling, startup, variants
+from . import (
+    api,
+    clusters,
+    docs,
+    export,
+    files,
+    groups,
+    machine,
+    memory,
+    python,
+    race,
+    rivals,
+    scaling,
+    startup,
+    variants,
+)
 from .cases import CASES
 from .measure import Failure
 from .paths import BUILD, DOCS
@@ -19,6 +34,7 @@ SECTIONS = {
     "api": api.run,
     "startup": startup.run,
     "export": export.run,
+    "python": python.run,
     "files": files.run,
     "groups": groups.run,
     "clusters": clusters.run,

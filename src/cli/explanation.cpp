@@ -136,23 +136,18 @@ Json position_json(const SitePtr& site) {
   return {{"file", site->file->name}, {"line", site->line}, {"column", site->column}};
 }
 
-Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) {
-  const compile::Program& program = job.program();
-  job.timed_run(inputs);
+Explanation explain_run(const compile::Program& program, std::span<const runtime::Datum> inputs,
+                        const std::function<double()>& timed_run) {
+  timed_run();
   for (const runtime::Datum& input : inputs) {
     if (input.storage) runtime::withdraw(*input.storage);
   }
   const std::vector<KernelReport> earlier = program.kernels();
   const std::size_t earlier_transfers = program.transfers().size();
-  Share* const share = job.share();
-  const auto earlier_communications = share ? share->program().communications() : std::vector<cluster::Communication>();
   const double start = runtime::clock_seconds();
-  Explanation explanation{job.timed_run(inputs, true),
-                          program.kernels(),
-                          drop(program.transfers(), earlier_transfers),
-                          program.launches(),
-                          start,
-                          program.statistics()};
+  Explanation explanation{
+      timed_run(), program.kernels(),   drop(program.transfers(), earlier_transfers), program.launches(),
+      start,       program.statistics()};
   std::erase_if(explanation.launches, [&](const runtime::TimedLaunch& launch) { return launch.start < start; });
   for (KernelReport& kernel : explanation.kernels) {
     const auto before = std::ranges::find(earlier, kernel.number, &KernelReport::number);
@@ -162,6 +157,16 @@ Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) 
     kernel.predicted_seconds -= before->predicted_seconds;
   }
   std::erase_if(explanation.kernels, [](const KernelReport& kernel) { return kernel.launches == 0; });
+  return explanation;
+}
+
+Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) {
+  Share* const share = job.share();
+  std::vector<cluster::Communication> earlier_communications;
+  Explanation explanation = explain_run(job.program(), inputs, [&] {
+    if (share != nullptr) earlier_communications = share->program().communications();
+    return job.timed_run(inputs, true);
+  });
   if (share != nullptr) {
     explanation.communications =
         count_communications(share->cluster(), earlier_communications, share->program().communications());

@@ -20,6 +20,9 @@ struct Explanation {
 
 /// Runs the job twice, as the first run also compiles it. The job must time its kernels.
 Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs);
+/// The same for any program. `timed_run` runs it on the inputs, fetches the results, and returns the seconds.
+Explanation explain_run(const compile::Program& program, std::span<const runtime::Datum> inputs,
+                        const std::function<double()>& timed_run);
 
 std::string to_text(const Explanation& explanation);
 std::string to_html(const Explanation& explanation, std::string_view title);

@@ -1,0 +1,62 @@
+# Copies into the wheel the libraries that a bare machine lacks, and the licences of all the code that is not Weft's.
+# Each library gets a name of its own, so the loader never mixes it up with another package's, such as Numba's oneTBB.
+
+cmake_policy(VERSION 3.22)
+set(package $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/weft)
+file(MAKE_DIRECTORY ${package}/lib ${package}/licences)
+
+# The licence of the system package that `path` belongs to.
+function(copy_licence project path)
+  file(REAL_PATH ${path} path)
+  string(REGEX REPLACE "^/usr(/lib)" "\\1" older_path ${path})
+  execute_process(COMMAND dpkg-query --search ${path} ${older_path} OUTPUT_VARIABLE owner ERROR_QUIET)
+  string(REGEX MATCH "^[^:,]+" owner "${owner}")
+  execute_process(COMMAND rpm --query --licensefiles --file ${path} OUTPUT_VARIABLE files ERROR_QUIET)
+  string(REGEX MATCHALL "/usr/share/[^\n]+" files "${files}")
+  file(GLOB files LIST_DIRECTORIES false ${files} /usr/share/doc/${owner}/copyright)
+  if(NOT files)
+    message(WARNING "Found no licence for ${path}. Add it to the wheel before you pass that on.")
+    return()
+  endif()
+  set(whole "")
+  foreach(file IN LISTS files)
+    file(READ ${file} text)
+    string(APPEND whole "${text}\n")
+  endforeach()
+  file(WRITE ${package}/licences/${project}.txt "${whole}")
+  # Debian keeps the well-known texts apart.
+  string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" common "${whole}")
+  list(REMOVE_DUPLICATES common)
+  foreach(file IN LISTS common)
+    cmake_path(GET file FILENAME name)
+    file(COPY_FILE ${file} ${package}/licences/${name}.txt RESULT ignored)
+  endforeach()
+endfunction()
+
+file(GET_RUNTIME_DEPENDENCIES MODULES ${package}/${module} RESOLVED_DEPENDENCIES_VAR libraries
+     PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z))\\.so")
+set(copies "")
+set(renamings "")
+foreach(library IN LISTS libraries)
+  cmake_path(GET library FILENAME name)
+  file(SHA256 ${library} digest)
+  string(SUBSTRING ${digest} 0 8 digest)
+  string(REPLACE ".so" "-weft-${digest}.so" own_name ${name})
+  file(COPY_FILE ${library} ${package}/lib/${own_name})
+  execute_process(COMMAND ${patchelf} --set-soname ${own_name} ${package}/lib/${own_name} COMMAND_ERROR_IS_FATAL ANY)
+  list(APPEND copies lib/${own_name})
+  list(APPEND renamings --replace-needed ${name} ${own_name})
+  string(REGEX REPLACE "\\.so.*" "" project ${name})
+  copy_licence(${project} ${library})
+endforeach()
+
+foreach(file IN LISTS copies module)
+  execute_process(COMMAND ${patchelf} ${renamings} ${package}/${file} COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${patchelf} --force-rpath --set-rpath $ORIGIN:$ORIGIN/lib ${package}/${file}
+                  COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+
+foreach(entry IN LISTS compiled_in)
+  string(REPLACE "=" ";" entry ${entry})
+  copy_licence(${entry})
+endforeach()
