@@ -38,8 +38,8 @@ def run(folder, body, first=""):
     program = folder / "program.py"
     program.write_text(first + PRELUDE + textwrap.dedent(body))
     command = [sys.executable, "-W", "ignore::DeprecationWarning", program]
-    child = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert (child.returncode, child.stderr) == (0, "")
+    child = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert child.returncode == 0 and not child.stderr, child.stderr
 
 
 def has_opencl():
@@ -55,7 +55,7 @@ def test_ctrl_c_stops_every_kind_of_long_call(tmp_path, device):
     """The timer's thread could not send the signal if the call held the GIL."""
     (tmp_path / "long.weft").write_text(
         """
-def fib(n: i64): i64 = if n < 2 then n else fib(n - 1) + fib(n - 2)
+def fib(n: i64) -> i64 = if n < 2 then n else fib(n - 1) + fib(n - 2)
 def total(n: i64) = sum([i * i % 7 for i < n])
 def wrapped(x: f64[m], n: i64) = sum([x[i % m] for i < n])
 """
@@ -72,9 +72,9 @@ def wrapped(x: f64[m], n: i64) = sum([x[i % m] for i < n])
             (jit(lambda x, n: weft.for_loop(n, x, lambda i, x: x[::-1] + 1)), [big, 1], [big, 10**15]),
             (jit(lambda n: weft.for_loop(n, 1.0, lambda i, s: s * 0.5 + 1)), [1], [10**15]),
             (script.fib, [12], [90]),
-            (script.total, [3], [10**15]),
-            (script.wrapped, [big, 3], [big, 10**15]),
         ]
+        if "{device}" == "cpu":  # The interpreter would need memory for each term.
+            cases += [(script.total, [3], [10**15]), (script.wrapped, [big, 3], [big, 10**15])]
         for function, short, long in cases:
             before = np.asarray(function(*short))
             signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -164,6 +164,7 @@ def test_forked_children_run_and_compile_while_the_parent_does(tmp_path):
                 check_weft()
 
         done = False
+        check_weft()  # A fork must not fall into an import.
         squares(np.full(500_000, 1))
         busy = threading.Thread(target=keep_busy)
         busy.start()
