@@ -1,12 +1,10 @@
 #include "tracing.hpp"
 
-#include <fmt/core.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <cstring>
 
-#include "runtime/datum.hpp"
 #include "staging.hpp"
 
 namespace weft::python {
@@ -42,15 +40,6 @@ Layout from_python(nb::handle layout) {
                 .object = layout.attr("object")};
   for (const nb::handle part : layout.attr("parts")) result.parts.push_back(from_python(part));
   return result;
-}
-
-ir::Module finish(ir::Builder& builder, const ir::Ids& results) {
-  for (const ir::Id result : results) {
-    if (const int rank = builder.type(result).rank; rank > runtime::kMaxRank) {
-      fail_at(builder.site(), fmt::format("a result has rank {}, but the limit is {}", rank, runtime::kMaxRank));
-    }
-  }
-  return builder.finish(results);
 }
 
 /// `factory` is a callable of weft._errors that makes the exception from the message and `more`.
@@ -91,7 +80,7 @@ Traced trace(nb::handle function, const Layout& arguments, const Layout& keyword
       entry_point("trace")(builder, function, to_python(arguments, layout), to_python(keywords, layout));
   Traced result{.result = from_python(traced[0])};
   for (const nb::handle constant : traced[2]) result.constants.push_back(nb::borrow(constant));
-  result.module = finish(nb::cast<ir::Builder&>(builder), ops::leaves(nb::cast<ops::Values>(traced[1])));
+  result.module = nb::cast<ir::Builder&>(builder).finish(ops::leaves(nb::cast<ops::Values>(traced[1])));
   return result;
 }
 

@@ -60,7 +60,7 @@ _CAUSES: tuple[tuple[str, type[Error]], ...] = (
     (r"recursion too deep", WeftRecursionError),
     (r"the Python integer", WeftOverflowError),
     (r"size |negative |the step of a slice|\w+ of an empty array|there is no device|.* has no axis", WeftValueError),
-    (r"a result has rank", WeftTypeError),
+    (r"an argument or result has rank", WeftTypeError),
 )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import weft
 
 ROOT = Path(__file__).parents[2]
-PUBLIC = {name: item for name, item in vars(weft).items() if not name.startswith("_")}
+PUBLIC = {name: getattr(weft, name) for name in weft.__all__}
 
 
 def run_examples(page):

@@ -224,7 +224,7 @@ def _general(array: Term, entries: Sequence[_Entry], spare_axes: int) -> Term:
 def axis_of(axis: object, rank: int) -> int:
     """An axis that the user names, counted from the first."""
     if isinstance(axis, Placeholder) or not hasattr(axis, "__index__"):
-        fail("an axis must be an integer that is known while tracing, so not an argument of the jitted function")
+        fail('an axis must be an integer that is known while tracing; to pass one, write @weft.jit(static="axis")')
     number: int = axis.__index__()
     if not -rank <= number < rank:
         fail(f"an array of rank {rank} has no axis {number}", WeftValueError)

@@ -19,13 +19,15 @@ _NO_TRUTH = """a traced value is not known until the program runs, so Python can
   while c: ...                write weft.while_loop(state, condition, body)
   and, or, not, a < x < b     write &, | and ~, as in (a < x) & (x < b)
   min(a, b), max(a, b)        write weft.min(a, b) and weft.max(a, b)
-  assert c                    write weft.assert_that(c, "why")"""
+  assert c                    write weft.assert_that(c, "why")
+To keep an argument a Python value, with a trace for each, write @weft.jit(static="name")"""
 
 NO_INTEGER = """a traced value is not known until the program runs, so it cannot be a Python integer. Instead of
   for i in range(n): ...      write weft.for_loop(n, state, body), or weft.generate(n, f) for independent trips
   table[i]                    write weft.array(table)[i]
   numpy.arange(n), zeros(n)   write weft.iota(n) and weft.replicate(n, 0.0)
-  int(x)                      write weft.i64(x)"""
+  int(x)                      write weft.i64(x)
+To keep an argument a Python value, with a trace for each, write @weft.jit(static="name")"""
 
 _NO_FLOAT = (
     "a traced value is not known until the program runs, so it cannot be a Python float. Instead of math.sqrt(x) and "
@@ -116,5 +118,5 @@ class Refusals(Placeholder):
     def __getattr__(self, name: str) -> Value:
         if name.startswith("_"):
             raise AttributeError(name)
-        advice = f"; write weft.{name}(...)" if name in vars(sys.modules["weft"]) else _INSTEAD.get(name, "")
+        advice = f"; write weft.{name}(...)" if hasattr(sys.modules["weft"], name) else _INSTEAD.get(name, "")
         fail(f"a traced {self._checked().describe()} has no attribute '{name}'{advice}", WeftAttributeError)
