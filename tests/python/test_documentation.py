@@ -3,6 +3,8 @@
 import ast
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import weft
@@ -36,6 +38,13 @@ def test_everything_public_has_a_docstring():
 def test_the_manual_names_every_function():
     words = set(re.findall(r"\w+", (ROOT / "docs/python.md").read_text()))
     assert [name for name, item in PUBLIC.items() if inspect.isfunction(item) and name not in words] == []
+
+
+def test_importing_the_package_loads_neither_numpy_nor_the_operations():
+    code = (
+        "import sys, weft; print(sorted({'numpy', 'inspect', 'weft._language'} & set(sys.modules)), weft.sum.__name__)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] sum\n"
 
 
 def declared_in(block):

@@ -58,7 +58,7 @@ def of_array(data: Any) -> Term:
     if isinstance(data, numpy.ma.MaskedArray):
         fail("a masked array cannot be traced; pass its data and its mask as two arrays")
     only_dlpack = hasattr(data, "__dlpack__") and not hasattr(data, "__array__")
-    array = numpy.from_dlpack(data) if only_dlpack else numpy.asarray(data)
+    array: Any = numpy.from_dlpack(data) if only_dlpack else numpy.asarray(data)
     if names := array.dtype.names:
         fields = [of_array(array[name]) for name in names]
         return compose(record_form(names), fields, array.ndim if {each.rank for each in fields} == {array.ndim} else 0)
