@@ -64,6 +64,11 @@ CompiledExternal compile_external(const Nvrtc& nvrtc, const detail::KernelText& 
   const std::vector<std::string> options = options_to_build(kernel);
   std::vector<const char*> words;
   for (const std::string& option : options) words.push_back(option.c_str());
+  // The probe needs C++11, which is not NVRTC 11's default. NVRTC refuses a second such option.
+  const auto names_dialect = [](const std::string& word) {
+    return word.starts_with("-std") || word.starts_with("--std");
+  };
+  if (std::ranges::none_of(options, names_dialect)) words.push_back("--std=c++17");
   Nvrtc::Output output = nvrtc.compile_as_given(text_to_build(kernel) + kProbe, kernel.entry, architecture, words,
                                                 {kernel.entry, "weft_signature<decltype(" + kernel.entry + ")>"});
   return {std::move(output.image), output.symbols[0], parameters_in(output.symbols[1])};

@@ -112,6 +112,16 @@ TEST_F(RealNvrtc, TellsTheSymbolAndParametersOfAnExternalKernel) {
   EXPECT_THAT([&] { compile("absent"); }, fails_with("absent", "undefined"));
 }
 
+TEST_F(RealNvrtc, AnExternalKernelIsCpp17UnlessItsOptionsSayOtherwise) {
+  const auto compile = [&](const std::vector<std::string>& options) {
+    const char* text = "__global__ void kernel() { static_assert(__cplusplus == YEAR, \"another dialect\"); }";
+    cuda::compile_external(*nvrtc, {text, "kernel", "", options}, "compute_80");
+  };
+  EXPECT_NO_THROW(compile({"-DYEAR=201703"}));
+  EXPECT_NO_THROW(compile({"-DYEAR=201402", "--std=c++14"}));
+  EXPECT_NO_THROW(compile({"-DYEAR=201402", "-std=c++14"}));
+}
+
 TEST_F(RealNvrtc, TheErrorForBadTextHasTheLog) {
   EXPECT_THAT([&] { nvrtc->compile("\nint x = no_such_name;", "test", "sm_80"); },
               fails_with("test does not compile for sm_80", "test.cu(2)", "no_such_name"));
