@@ -71,7 +71,7 @@ void trim(const PrivateFolder& folder, std::int64_t most_blocks) {
 
 /// Why files could not be made in the folder, or in the nearest one above it if it is missing. Empty if they could.
 std::string why_unwritable(std::filesystem::path folder) {
-  while (access(folder.empty() ? "." : folder.c_str(), W_OK) != 0) {
+  while (eaccess(folder.empty() ? "." : folder.c_str(), W_OK) != 0) {
     if (errno != ENOENT || folder.empty()) return "cannot be written: " + std::generic_category().message(errno);
     folder = folder.parent_path();
   }
