@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 
 namespace weft::gpu::source {
@@ -15,8 +17,10 @@ namespace {
 std::string float_literal(Scalar value) {
   const double number = value.as_float();
   if (!std::isfinite(number)) return from_bits(value.type, fmt::format("{:#x}", value.bits));
-  const std::string digits = fmt::format("{:a}{}", number, value.type == F32 ? "f" : "");
-  return std::signbit(number) ? "(" + digits + ")" : digits;
+  std::array<char, 32> hexadecimal{};  // fmt 9 would write the locale's decimal mark.
+  std::to_chars(hexadecimal.begin(), hexadecimal.end(), std::abs(number), std::chars_format::hex);
+  const std::string digits = fmt::format("0x{}{}", hexadecimal.data(), value.type == F32 ? "f" : "");
+  return std::signbit(number) ? "(-" + digits + ")" : digits;
 }
 
 std::string integer_literal(Scalar value) {
