@@ -72,10 +72,16 @@ add_subdirectory(faults)
 weft_test(gpu weft_gpu)
 weft_test(tuning weft_tuning)
 
-weft_test(cache weft_api nlohmann_json::nlohmann_json)
-add_dependencies(cache_test weft_command stand_in_cuda stand_in_nvrtc)
-target_compile_definitions(cache_test PRIVATE WEFT_COMMAND_FOLDER="$<TARGET_FILE_DIR:weft_command>"
-                                              WEFT_STAND_IN_FOLDER="$<TARGET_FILE_DIR:stand_in_cuda>")
+foreach(folder cache endurance)
+  weft_test(${folder} weft_api nlohmann_json::nlohmann_json)
+  add_dependencies(${folder}_test weft_command stand_in_cuda stand_in_nvrtc)
+  target_compile_definitions(${folder}_test PRIVATE WEFT_COMMAND_FOLDER="$<TARGET_FILE_DIR:weft_command>"
+                                                    WEFT_STAND_IN_FOLDER="$<TARGET_FILE_DIR:stand_in_cuda>")
+endforeach()
+set_property(TEST endurance APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-*.Slow*)
+# A million calls, 2,000 functions, and the tests that are too slow for every run.
+add_test(NAME long_endurance CONFIGURATIONS Large COMMAND endurance_test --gtest_brief=1)
+set_tests_properties(long_endurance PROPERTIES ENVIRONMENT WEFT_ENDURANCE_SCALE=20 TIMEOUT 1200)
 
 set(on_oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/if_installed.sh oclgrind --data-races --uniform-writes --check-api)
 # Reports leave the exit code alone.

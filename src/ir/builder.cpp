@@ -2,6 +2,8 @@
 
 #include "ir/builder.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "ir/dead_code.hpp"
@@ -11,6 +13,10 @@
 namespace weft::ir {
 
 namespace {
+
+constexpr std::size_t kMostNodes = 2'000'000;
+constexpr std::size_t kMostScopes = 10'000;
+constexpr std::size_t kFewScopes = 16;  ///< Not worth finding the end of the stack for.
 
 std::size_t hash_of(const Node& node) {
   std::size_t hash = slot(node.kind) << 16 | slot(node.op) << 8 | slot(node.type.element);
@@ -79,6 +85,10 @@ void Builder::build_in(RegionId region, const std::function<void()>& work) {
 }
 
 Id Builder::new_node(Node node) {
+  if (module_.nodes.size() >= kMostNodes) {
+    fail_at(site_,
+            fmt::format("the program has over {} operations; is a long loop unrolled as it is traced?", kMostNodes));
+  }
   node.site = site_;
   module_.nodes.push_back(std::move(node));
   return static_cast<Id>(module_.nodes.size() - 1);
@@ -93,6 +103,10 @@ Id Builder::new_param(RegionId region, Type type) {
 }
 
 void Builder::open_scope(Flow flow) {
+  if (scopes_.size() > kMostScopes || (scopes_.size() > kFewScopes && stack_is_full())) {
+    fail_at(site_,
+            "branches, loops and operations are nested too deeply; a function that calls itself needs 'recursive'");
+  }
   module_.regions.emplace_back();
   levels_.push_back(-1);
   push_scope({.region = static_cast<RegionId>(module_.regions.size() - 1), .flow = flow});

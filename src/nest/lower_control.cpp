@@ -1,5 +1,7 @@
 // Branches, loops and calls.
 
+#include <algorithm>
+
 #include "ir/walk.hpp"
 #include "nest/in_place.hpp"
 #include "nest/lowering.hpp"
@@ -8,6 +10,19 @@
 namespace weft::nest {
 
 namespace {
+
+// Recursion without end that computes an array at each level would take hours to fill the stack.
+constexpr std::int64_t kMostLoad = std::int64_t{1} << 33;
+constexpr std::int64_t kMostLoadOfCall = 1 << 20;
+
+bool has_array(const Lowereds& values) { return std::ranges::any_of(values, &Lowered::is_array); }
+
+bool is_newly_computed(const ir::Module& module, ir::Id array) {
+  const ir::Node& node = module[array];
+  if (node.kind != ir::Kind::Result) return node.kind == ir::Kind::Sort;
+  const ir::Node& form = module[node.operands[0]];
+  return form.is_parallel() && form.kind != ir::Kind::Accumulate;
+}
 
 /// A loop's state, with the parts of it that change from trip to trip held in variables.
 class LoopState {
@@ -144,7 +159,20 @@ Lowereds Lowering::lower_loop(const ir::Node& loop) {
   return state.read();
 }
 
-Lowereds Lowering::call_kernel_function(ir::FunctionId function, const Lowereds& arguments, const SitePtr& site) {
+Lowereds Lowering::lower_call(const ir::Node& call) {
+  const Lowereds arguments = take_all(call.operands);
+  if (load_ == Id::None) return call_kernel_function(call.callee, arguments, call.site);
+  Id elements = out.i64(0);
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    if (arguments[k].is_array() && is_newly_computed(module, call.operands[k]))
+      elements = out.plus(elements, out.product(arguments[k].sizes));
+  }
+  const Id load = out.plus(load_, out.min(elements, out.i64(kMostLoadOfCall)));
+  return call_kernel_function(call.callee, arguments, call.site, load);
+}
+
+Lowereds Lowering::call_kernel_function(ir::FunctionId function, const Lowereds& arguments, const SitePtr& site,
+                                        Id load) {
   auto& functions = out.program().kernel_functions;
   const auto [entry, is_new] = kernel_functions_.try_emplace(function, static_cast<int>(functions.size()));
   if (is_new) {
@@ -152,10 +180,15 @@ Lowereds Lowering::call_kernel_function(ir::FunctionId function, const Lowereds&
     unfinished_.push_back(function);
   }
   Lowereds results = fresh_values(module[function].result_types);
+  const int message = out.message(site, "recursion too deep in " + escape_braces(module[function].name), {});
+  if (load != load_ && load != Id::None)
+    out.add({.kind = Kind::Check, .operands = {out.at_most(load, out.i64(kMostLoad))}, .message = message});
+  Ids operands = flatten(arguments);
+  if (has_array(arguments)) operands.push_back(load != Id::None ? load : out.i64(0));
   out.add({.kind = Kind::Call,
-           .operands = flatten(arguments),
+           .operands = std::move(operands),
            .results = flatten(results),
-           .message = out.message(site, "recursion too deep in " + escape_braces(module[function].name), {}),
+           .message = message,
            .callee = entry->second});
   return results;
 }
@@ -166,9 +199,12 @@ void Lowering::finish_kernel_functions() {
     unfinished_.pop_back();
     const ir::RegionId body = module[id].body;
     const Lowereds params = fresh_values(types_of(module[body].params));
+    Ids all = flatten(params);
+    load_ = has_array(params) ? all.emplace_back(out.fresh(ScalarType::I64)) : Id::None;
     Block statements = out.block([&] { out.add({Kind::Yield, flatten(expand_owning(body, params))}); });
-    out.program().kernel_functions[kernel_functions_.at(id)] = {flatten(params), std::move(statements)};
+    out.program().kernel_functions[kernel_functions_.at(id)] = {std::move(all), std::move(statements)};
   }
+  load_ = Id::None;
 }
 
 Lowereds Lowering::fresh_values(const std::vector<ir::Type>& types) {

@@ -43,8 +43,7 @@ void Lowering::lower(ir::Id id) {
     case ir::Kind::If: return lower_if(node);
     case ir::Kind::For:
     case ir::Kind::While: return define(node.results, lower_loop(node));
-    case ir::Kind::Call:
-      return define(node.results, call_kernel_function(node.callee, take_all(node.operands), node.site));
+    case ir::Kind::Call: return define(node.results, lower_call(node));
     case ir::Kind::Groups: {
       const Lowereds arrays = take_destinations(node);
       run_groups(node, {out.i64(0), out.product(scalars(ir::grid_part(node, ir::GridPart::Groups)))}, arrays);

@@ -133,7 +133,9 @@ class Lowering {
 
   // Control flow (lower_control.cpp).
   Lowereds lower_loop(const ir::Node& loop);
-  Lowereds call_kernel_function(ir::FunctionId function, const Lowereds& arguments, const SitePtr& site);
+  /// A function that takes arrays is also told its `load`: how many new elements the calls in progress have been given.
+  Lowereds call_kernel_function(ir::FunctionId function, const Lowereds& arguments, const SitePtr& site,
+                                Id load = Id::None);
   /// Lowers the kernel functions that calls have asked for.
   void finish_kernel_functions();
   Lowereds take_all(const ir::Ids& ids);
@@ -177,6 +179,7 @@ class Lowering {
 
   void lower_form(ir::Id id);
   void lower_effect(const ir::Node& effect);
+  Lowereds lower_call(const ir::Node& call);
   void lower_if(const ir::Node& node);
   std::vector<bool> copied_back(const ir::Node& loop, const std::vector<bool>& in_place) const;
   Statement with_combiner(Statement statement, const ir::Node& form, const Ids& accumulators);
@@ -191,6 +194,7 @@ class Lowering {
   std::unordered_map<ir::Id, Range> partial_rows_;
   std::map<ir::FunctionId, int> kernel_functions_;
   std::vector<ir::FunctionId> unfinished_;
+  Id load_ = Id::None;  ///< Of the kernel function that is being lowered, if it has one.
   Lowereds group_memory_;
 };
 

@@ -14,4 +14,7 @@ const void* deep_stack_limit();
 /// Whether the caller has passed deep_stack_limit().
 bool deep_stack_is_full();
 
+/// The same, but outside on_deep_stack, whether the thread's own stack is nearly used up.
+bool stack_is_full();
+
 }  // namespace weft

@@ -89,6 +89,13 @@ ops::Recursive declare(ir::Builder& builder, const Def* def, const std::vector<o
   return ops::declare_function(builder, def != nullptr ? def->name : "lambda", parameters, result);
 }
 
+/// `def` is null for a lambda.
+std::string describe_repetition(const Def* def, TermPtr result) {
+  return fmt::format("the program is too large once its functions are expanded: {} is expanded at every call, since {}",
+                     def != nullptr ? fmt::format("'{}'", def->name) : "this function",
+                     result->is_data ? "it returns a literal; declare its result type" : "it returns a function");
+}
+
 std::string describe_arity(std::size_t least, std::size_t most) {
   if (most > least + 1) return "at least " + counted(least, "argument");
   return (most > least ? fmt::format("{} or ", least) : "") + counted(most, "argument");
@@ -193,9 +200,14 @@ TermPtr Evaluator::call_once(TermPtr function, const TermList& arguments) {
     return call_instance(function, arguments, signature, large->second);
   }
   const std::size_t steps = steps_;
+  const std::size_t repeated_steps = repeated_steps_;
   const TermPtr result = inline_call(function, arguments);
-  if (steps_ - steps > kLargeCallSteps && result->is_data && !result->has_literal) {
+  if (steps_ - steps <= kLargeCallSteps) return result;
+  if (result->is_data && !result->has_literal) {
     large_calls_.try_emplace(key, default_type(sketch_of(result)));
+  } else if (!open_calls_.insert(key).second) {
+    repeated_steps_ = repeated_steps + (steps_ - steps);
+    if (repeated_steps_ > repeat_limit_) stage_.give_up(describe_repetition(definition_of(function), result));
   }
   return result;
 }

@@ -19,13 +19,16 @@ using ScopeKind = Stage::Scope::Kind;
 // Staging takes a few steps for each expression, unless functions of functions multiply without bound.
 constexpr std::size_t kBaseStepLimit = 2'000'000;
 constexpr std::size_t kStepsPerExpression = 100;
+constexpr std::size_t kHighestStepLimit = 8'000'000;
+constexpr std::size_t kBaseRepeatLimit = 100'000;
 
 }  // namespace
 
 Evaluator::Evaluator(Stage& stage, std::size_t program_size)
     : stage_(stage),
       entry_region_(stage.builder.current_region()),
-      step_limit_(kBaseStepLimit + kStepsPerExpression * program_size) {}
+      step_limit_(std::min(kBaseStepLimit + kStepsPerExpression * program_size, kHighestStepLimit)),
+      repeat_limit_(kBaseRepeatLimit + kStepsPerExpression * program_size) {}
 
 void Evaluator::count_step() {
   stage_.require_stack();

@@ -63,6 +63,8 @@ class Evaluator {
   ir::RegionId entry_region_;
   std::size_t steps_ = 0;
   std::size_t step_limit_;
+  std::size_t repeated_steps_ = 0;  ///< In large calls that had been expanded before.
+  std::size_t repeat_limit_;
   std::size_t traces_ = 0;
   int depth_ = 0;
   std::deque<ops::Nary> neighbours_;
@@ -70,6 +72,7 @@ class Evaluator {
   std::unordered_map<TermPtr, TermPtr> constants_;
   std::unordered_map<TermPtr, Instance> instances_;          ///< By signature.
   std::unordered_map<TermPtr, ops::ValueType> large_calls_;  ///< The results of those too large to inline again.
+  std::unordered_set<TermPtr> open_calls_;                   ///< As large, but their results have no type yet.
   std::unordered_map<int, Family> families_;                 ///< The innermost one of each cycle.
 };
 

@@ -93,6 +93,10 @@ class Lexer {
   }
 
   void add(const Token& token) {
+    constexpr std::size_t kMostTokens = 4'000'000;
+    if (tokens_.size() == kMostTokens) {
+      fail_unquoted(fmt::format("a source file may have at most {} tokens; pass large data as a file", kMostTokens));
+    }
     if (token.text == "(") open_.push_back(tokens_.size());
     if (token.text == ")" && !open_.empty()) {
       tokens_[open_.back()].partner = tokens_.size();
