@@ -1,6 +1,6 @@
-add_executable(weft_placement EXCLUDE_FROM_ALL placement.cpp)
+add_executable(weft_placement EXCLUDE_FROM_ALL placement/main.cpp placement/decisions.cpp)
 target_compile_definitions(weft_placement PRIVATE WEFT_PLACEMENT_FOLDER="${PROJECT_SOURCE_DIR}/examples/placement")
-target_link_libraries(weft_placement PRIVATE weft_tuning)
+target_link_libraries(weft_placement PRIVATE weft_tuning weft_passes weft_cpu)
 
 add_executable(weft_bench_groups EXCLUDE_FROM_ALL groups.cpp)
 target_include_directories(weft_bench_groups PRIVATE ${PROJECT_SOURCE_DIR}/examples)

@@ -19,11 +19,12 @@ Data Trial::run(const Data& arguments) const {
 std::vector<runtime::TimedLaunch> Trial::typical_launches(const Data& arguments, double seconds) const {
   constexpr std::size_t kFewestRuns = 3;
   constexpr std::size_t kMostRuns = 25;
+  constexpr double kLongEnough = 0.1;
   run(arguments);
   const double start = runtime::clock_seconds();
   double last_start = start;
   std::size_t runs = 0;
-  for (; runs < kFewestRuns || (runs < kMostRuns && runtime::clock_seconds() < start + seconds); ++runs) {
+  for (; runs < kMostRuns && runtime::clock_seconds() < start + (runs < kFewestRuns ? kLongEnough : seconds); ++runs) {
     last_start = runtime::clock_seconds();
     run(arguments);
   }

@@ -19,8 +19,8 @@ class Trial {
   const compile::Program& program() const { return program_; }
   /// The results may still be on their way.
   Data run(const Data& arguments) const;
-  /// The launches of a run, each with the median of its times. After a run to warm up, it runs a few times, and on for
-  /// about `seconds`. The options must ask to time kernels.
+  /// The launches of a run, each with the median of its times. After a run to warm up, it runs a few times unless that
+  /// takes long, and on for about `seconds`. The options must ask to time kernels.
   std::vector<runtime::TimedLaunch> typical_launches(const Data& arguments, double seconds) const;
 
  private:

@@ -9,6 +9,7 @@
 #include <limits>
 #include <set>
 
+#include "decisions.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/threads.hpp"
 #include "tuning/trial.hpp"
@@ -21,25 +22,31 @@ using runtime::clock_seconds;
 using tuning::Data;
 using tuning::Trial;
 
-constexpr const char* kUsage = R"(usage: ./dev bench --placement [--quick] [--untuned] [--cpu-only] [PROGRAM...]
+constexpr const char* kUsage =
+    R"(usage: ./dev bench --placement [--quick] [--tune | --untuned] [--cpu-only] [PROGRAM...]
 
 Runs the programs of examples/placement from 64 elements to 5e7 or a second of work, on one thread, all threads, each
 device and auto. Every run starts from inputs on the host and ends with its results there. Devices that have no profile
 are tuned first.
 
   --quick     three sizes up to a million elements, and short tuning
+  --tune      tune every device first, and say how long that takes
   --untuned   tune nothing
   --cpu-only  leave out the devices
 )";
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+/// The size at which decisions are timed: every program has launches that threads can share.
+constexpr std::int64_t kCountForDecisions = 250'000;
 
 double ratio(std::int64_t x, std::int64_t y) { return static_cast<double>(x) / static_cast<double>(y); }
 
 struct Settings {
   std::vector<std::int64_t> counts{64, 512, 4'000, 32'000, 250'000, 2'000'000, 16'000'000, 50'000'000};
   double longest_run = 1.5;
-  double burst = 0.01;
-  int rounds = 3;
+  double burst = 0.002;
   double tuning_seconds = tuning::kDefaultSeconds;
+  bool tunes_anew = false;
   bool uses_devices = true;
   std::set<std::string> programs;
 };
@@ -74,11 +81,11 @@ struct Runner {
     return tuning::median(times);
   }
 
-  /// Of all the kernels of a run together.
-  double prediction_error(const Data& inputs, double seconds) const {
+  /// Of all the kernels of a run together. The prediction is the model's alone: no measured time has corrected it.
+  double prediction_error(const Data& inputs, double burst) const {
     double predicted = 0;
     double measured = 0;
-    for (const runtime::TimedLaunch& launch : timed->typical_launches(inputs, seconds)) {
+    for (const runtime::TimedLaunch& launch : timed->typical_launches(inputs, burst)) {
       predicted += launch.predicted_seconds;
       measured += launch.seconds;
     }
@@ -91,6 +98,11 @@ struct Runner {
   double seconds = 0;  ///< At the latest size. Infinite once the next would take too long.
 };
 
+void print_decisions(std::string_view what, const std::vector<double>& seconds) {
+  if (seconds.empty()) return;
+  fmt::print("{:8.2f} {:8.2f}  {}\n", 1e6 * tuning::median(seconds), 1e6 * std::ranges::max(seconds), what);
+}
+
 class Benchmark {
  public:
   explicit Benchmark(Settings settings) : settings_(std::move(settings)) {
@@ -102,6 +114,7 @@ class Benchmark {
       for (const drivers::Driver* const driver : drivers::discover(dialect).drivers) {
         const drivers::Properties& device = driver->properties();
         choices_.push_back({device.name, {.device = device.name}});
+        devices_.push_back(device.name);
         tune_unless(runtime::model_of(device).is_tuned, device.name);
       }
     }
@@ -124,21 +137,25 @@ class Benchmark {
 
  private:
   void tune_unless(bool is_tuned, const std::string& device) const {
-    if (is_tuned || settings_.tuning_seconds == 0) return;
-    for (const tuning::Result& result : tuning::calibrate({.device = device, .seconds = settings_.tuning_seconds}))
-      fmt::print("Tuned {} in {:.0f} s: {}\n", result.device, result.seconds, result.profile);
+    if ((is_tuned && !settings_.tunes_anew) || settings_.tuning_seconds == 0) return;
+    const double start = clock_seconds();
+    tuning::calibrate({.device = device, .seconds = settings_.tuning_seconds});
+    fmt::print("Tuning {} took {:.0f} s.\n", device, clock_seconds() - start);
   }
 
   void run_program(const std::filesystem::path& file) {
-    constexpr double kNever = std::numeric_limits<double>::infinity();
     const text::Script script = text::Script::load(file);
     const Trial make_inputs(script, "inputs", {.device = "cpu"});
+    const auto inputs_for = [&](std::int64_t count) {
+      return make_inputs.run({{Scalar::of_int(ScalarType::I64, count)}});
+    };
+    decisions_.measure(script, inputs_for(kCountForDecisions), devices_);
     std::deque<Runner> runners;
     for (Choice& choice : choices_) runners.emplace_back(script, choice);
     double last_alone = kNever;
     for (std::size_t k = 0; k < settings_.counts.size() && runners.front().seconds != kNever; ++k) {
       const std::int64_t count = settings_.counts[k];
-      const Data inputs = make_inputs.run({{Scalar::of_int(ScalarType::I64, count)}});
+      const Data inputs = inputs_for(count);
       std::vector<Runner*> active;
       for (Runner& runner : runners) {
         if (runner.seconds != kNever) active.push_back(&runner);
@@ -158,14 +175,28 @@ class Benchmark {
     }
   }
 
-  /// The least of several medians, so that a busy moment of the machine counts against no choice.
-  void time_in_turns(const std::vector<Runner*>& runners, const Data& inputs) const {
+  /// The least of several medians, taken in turns, so that a busy moment of the machine counts against no choice. Long
+  /// runs get fewer rounds, and a fixed choice that cannot be the best drops out of them.
+  void time_in_turns(std::vector<Runner*> runners, const Data& inputs) const {
+    constexpr int kFewestRounds = 3;
+    constexpr int kMostRounds = 12;
+    constexpr double kSecondsForRounds = 0.4;
+    constexpr double kHopeless = 3;
+    constexpr double kLongRun = 0.02;
+    const double end = clock_seconds() + kSecondsForRounds;
     for (Runner* const runner : runners) runner->seconds = runner->run_once(inputs);
-    for (int round = 0; round < settings_.rounds; ++round) {
+    double best = kNever;
+    for (int round = 1; round < kFewestRounds || (round <= kMostRounds && clock_seconds() < end); ++round) {
       for (Runner* const runner : runners) {
-        const double seconds = runner->median_of_burst(inputs, settings_.burst);
-        runner->seconds = round == 0 ? seconds : std::min(runner->seconds, seconds);
+        runner->seconds = std::min(round > 1 || runner->seconds > kLongRun ? runner->seconds : kNever,
+                                   runner->median_of_burst(inputs, settings_.burst));
+        best = std::min(best, runner->seconds);
       }
+      std::erase_if(runners, [&](const Runner* runner) {
+        return runner->timed && runner->seconds > std::max(kLongRun, kHopeless * best);
+      });
+      // Each finds the caches and the threads as another has left them.
+      std::ranges::rotate(runners, runners.begin() + 1);
     }
   }
 
@@ -175,7 +206,7 @@ class Benchmark {
     for (Runner& runner : runners) {
       std::string cell = std::isinf(runner.seconds) ? "too slow" : fmt::format("{:.2f}", 1e6 * runner.seconds);
       if (runner.timed && !std::isinf(runner.seconds)) {
-        const double error = runner.prediction_error(inputs, settings_.burst);
+        const double error = runner.prediction_error(inputs, 5 * settings_.burst);
         runner.choice.errors.push_back(std::abs(error));
         cell += fmt::format(" ({:+4.0f}%)", 100 * error);
         best = std::min(best, runner.seconds);
@@ -200,11 +231,18 @@ class Benchmark {
     const auto& [worst, where] = *std::ranges::max_element(ratios_);
     fmt::print("auto over the best fixed choice, in {} cases: geometric mean {:.3f}, worst {:.2f} ({})\n",
                ratios_.size(), std::exp(logarithms / static_cast<double>(ratios_.size())), worst, where);
+    fmt::print("\nMicroseconds for a decision\n{:>8} {:>8}\n", "median", "most");
+    print_decisions("the threads of a launch, at the sizes of the last one", decisions_.same_sizes);
+    print_decisions("the same at new sizes", decisions_.new_sizes);
+    print_decisions("the devices of a whole call, at sizes seen before", decisions_.known_call);
+    print_decisions("the same at new sizes, with the look ahead and the search", decisions_.look_ahead);
   }
 
   Settings settings_;
   std::vector<Choice> choices_;  ///< One thread first, auto last.
   std::vector<std::pair<double, std::string>> ratios_;
+  std::vector<std::string> devices_;
+  DecisionTimes decisions_;
 };
 
 int run(const std::vector<std::string>& words) {
@@ -213,8 +251,10 @@ int run(const std::vector<std::string>& words) {
     if (word == "--quick") {
       settings.counts = {64, 32'000, 1'000'000};
       settings.longest_run = 0.2;
-      settings.burst = 0.003;
+      settings.burst = 0.001;
       settings.tuning_seconds = std::min(settings.tuning_seconds, 20.0);
+    } else if (word == "--tune") {
+      settings.tunes_anew = true;
     } else if (word == "--untuned") {
       settings.tuning_seconds = 0;
     } else if (word == "--cpu-only") {
