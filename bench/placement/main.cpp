@@ -176,24 +176,34 @@ class Benchmark {
   }
 
   /// The least of several medians, taken in turns, so that a busy moment of the machine counts against no choice. Long
-  /// runs get fewer rounds, and a fixed choice that cannot be the best drops out of them.
+  /// runs get fewer rounds, and a fixed choice that cannot be the best drops out of them. Where auto and the best fixed
+  /// choice differ much, either way, all get more.
   void time_in_turns(std::vector<Runner*> runners, const Data& inputs) const {
     constexpr int kFewestRounds = 3;
-    constexpr int kMostRounds = 12;
-    constexpr double kSecondsForRounds = 0.4;
+    constexpr int kUsualRounds = 10;
+    constexpr double kSecondsForRounds = 0.3;
+    constexpr int kMoreInDoubt = 4;
+    constexpr double kDoubtful = 1.15;
     constexpr double kHopeless = 3;
     constexpr double kLongRun = 0.02;
-    const double end = clock_seconds() + kSecondsForRounds;
-    for (Runner* const runner : runners) runner->seconds = runner->run_once(inputs);
-    double best = kNever;
-    for (int round = 1; round < kFewestRounds || (round <= kMostRounds && clock_seconds() < end); ++round) {
+    const double start = clock_seconds();
+    const Runner& automatic = *runners.back();
+    // A first run may compile, and a short one says little.
+    for (Runner* const runner : runners) {
+      const double first = runner->run_once(inputs);
+      runner->seconds = first > kLongRun ? first : kNever;
+    }
+    for (int rounds = 2;; ++rounds) {
+      double best = kNever;
       for (Runner* const runner : runners) {
-        runner->seconds = std::min(round > 1 || runner->seconds > kLongRun ? runner->seconds : kNever,
-                                   runner->median_of_burst(inputs, settings_.burst));
-        best = std::min(best, runner->seconds);
+        runner->seconds = std::min(runner->seconds, runner->median_of_burst(inputs, settings_.burst));
+        if (runner != &automatic) best = std::min(best, runner->seconds);
       }
+      const int scale = std::abs(std::log(automatic.seconds / best)) > std::log(kDoubtful) ? kMoreInDoubt : 1;
+      const bool is_late = clock_seconds() > start + scale * kSecondsForRounds;
+      if (rounds >= scale * kUsualRounds || (is_late && rounds >= scale * kFewestRounds)) return;
       std::erase_if(runners, [&](const Runner* runner) {
-        return runner->timed && runner->seconds > std::max(kLongRun, kHopeless * best);
+        return runner != &automatic && runner->seconds > std::max(kLongRun, kHopeless * best);
       });
       // Each finds the caches and the threads as another has left them.
       std::ranges::rotate(runners, runners.begin() + 1);
