@@ -156,6 +156,10 @@ class Induction {
       const bool takes_yes = program_.integer(choice->no) == last;
       require(choice->condition, takes_yes);
       go_on_with(takes_yes ? choice->yes : choice->no);
+    } else if (choice && ++visits_ < kMostVisits) {
+      // Each function of a mutual recursion may end it.
+      go_on_with(choice->yes);
+      go_on_with(choice->no);
     } else {
       has_other_exit_ = true;
     }

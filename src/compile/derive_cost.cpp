@@ -72,8 +72,11 @@ class KernelWalk : public CostWalk {
     const Term length = terms.min(count, terms.input({1}));
     const Term chunks = terms.at_least(1, terms.over(count, length));
     middle_index_ = terms.times(0.5, count);
-    for (std::size_t k = 0; k < nest::Kernel::kChunkParams; ++k)
-      facts.set(own[k], {.typical = k == 1 ? length : terms.number(0), .varies = bit(0)});
+    // The middle chunk stands for all, since the work may grow with the index.
+    const Term begin = terms.times(length, terms.quotient(terms.minus(chunks, terms.number(1)), terms.number(2)));
+    facts.set(own[0], {.typical = begin, .varies = bit(0)});
+    facts.set(own[1], {.typical = terms.plus(begin, length), .varies = bit(0)});
+    facts.set(own[2], {.typical = terms.number(0), .varies = bit(0)});
     enter(chunks);
     terms.add(amounts_[Quantity::Launch], terms.number(1));
     terms.add(amounts_[Quantity::Fork], terms.less(length, count));

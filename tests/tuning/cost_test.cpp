@@ -101,6 +101,17 @@ TEST(Trips, OfTailRecursion) {
   EXPECT_NEAR(trips_of("f(x[0], n)", std::int64_t{1} << 40, recursion("i / 2")), 41, 1);
 }
 
+TEST(Trips, OfMutualTailRecursion) {
+  const std::string pair = R"(def ping(s: f32, i: i64) -> f32 = if i == 0 then s else pong(sqrt(s), i - 1)
+                              def pong(s: f32, i: i64) -> f32 = if i == 0 then s else ping(sqrt(s), i - 1))";
+  EXPECT_NEAR(trips_of("ping(x[0], n)", 1000, pair), 1000, 1);
+}
+
+TEST(Trips, ThatGrowWithTheIndexOfAReductionGrowWithItsSize) {
+  const std::string total = "sum([loop s = x[0] for _ < i do sqrt(s) for i < n])";
+  EXPECT_THAT(trips_of(total, 20'000) / trips_of(total, 5000), near(16, 0.1));
+}
+
 TEST(Trips, ALargeConstantInAnUnrelatedComparisonIsNone) {
   EXPECT_EQ(trips_of("loop s = x[0] while s < 1000000 do s * s + sqrt(s)", 0), 32);
   EXPECT_EQ(trips_of("loop (s, i) = (x[0], 0) while i < n do (sqrt(s) + f32(i < 1000000), i + 1)", 10), 10);
