@@ -181,9 +181,8 @@ std::size_t Planner::plan_calls(const ir::Ids& nodes, std::size_t first) {
     append(pending, call.results);
   }
   const std::size_t count = calls.size();
-  // A device runs one kernel at a time anyway.
-  const auto uses_device = [&](const ir::Id id) { return has_parallelism(module[id].callee, false); };
-  if (count == 1 || (devices_ && uses_device(nodes[first]))) {
+  // A run with devices has one thread, and a device runs one kernel at a time anyway.
+  if (count == 1 || devices_) {
     out.append(std::move(calls));
   } else {
     out.add({.kind = Kind::Fork, .blocks = {std::move(calls)}});

@@ -123,7 +123,6 @@ class Executor::Run : public Tracer {
           break;
         case Opcode::Call: call(step, frame); break;
         case Opcode::Fork:
-          if (device_ != nullptr) break;  // The calls then run in turn, as their kernels would anyway.
           executor_.threads_.run_tasks(step.target, [this, &frame, next](int task) { call(next[task], frame); });
           next += step.target;
           break;

@@ -1,16 +1,15 @@
 // Opcode::Foreign.
 
-#include <chrono>
-
 #include "runtime/device_steps.hpp"
 #include "runtime/foreign_step.hpp"
+#include "runtime/metering.hpp"
 
 namespace weft::runtime {
 namespace {
 
 struct Task {
   const ForeignStep* step;
-  Usage* usage;
+  int kernel;
   std::vector<Datum> values;
   Device* device = nullptr;
 };
@@ -43,6 +42,29 @@ void bring_to_host(const Task& task, DeviceRun& run) {
   }
 }
 
+/// Weft cannot see into the user's code, and takes it to pass once through its arrays.
+TimedLaunch describe(const Task& task, const Model& model) {
+  TimedLaunch launch{.kernel = task.kernel};
+  launch.cost[Quantity::Launch] = 1;
+  launch.cost[Quantity::Width] = model.full_width;
+  const ForeignCall& call = task.step->call();
+  for (std::size_t k = 0; k < call.arguments.size(); ++k) {
+    const Datum& value = task.values[call.first_argument() + k];
+    if (value.rank == 0) continue;
+    const auto bytes = static_cast<double>(bytes_of(value).size());
+    launch.cost[Quantity::Footprint] += bytes;
+    if (call.arguments[k].role != Role::Out) {
+      launch.cost[Quantity::Read] += bytes;
+      launch.read.push_back(&*value.storage);
+    }
+    if (call.arguments[k].is_result()) {
+      launch.cost[Quantity::Written] += bytes;
+      launch.written.push_back(&*value.storage);
+    }
+  }
+  return launch;
+}
+
 }  // namespace
 
 void Executor::run_foreign(const Instruction& steps, Frame& frame, DeviceSteps* devices) const {
@@ -53,7 +75,7 @@ void Executor::run_foreign(const Instruction& steps, Frame& frame, DeviceSteps* 
   const Register* next = steps.operands.data();
   for (std::int64_t k = 0, count = frame.integer(*next++); k < count; ++k) {
     const ForeignStep* const step = foreign_step(steps.target + static_cast<int>(k));
-    Task task{step, &usage_[steps.target + k], values_of(step->call(), frame, next)};
+    Task task{step, steps.target + static_cast<int>(k), values_of(step->call(), frame, next)};
     task.device = step->choose(own, task.values);
     (own != nullptr && task.device == own ? in_place : from_host).push_back(std::move(task));
   }
@@ -65,12 +87,15 @@ void Executor::run_foreign(const Instruction& steps, Frame& frame, DeviceSteps* 
   const auto perform = [&](const Task& task, bool is_in_place) {
     const bool waits = timed_ && is_in_place;
     if (waits) own->finish();
-    const auto start = std::chrono::steady_clock::now();
-    task.usage->launches.fetch_add(1, std::memory_order_relaxed);
+    const double start = timed_ ? clock_seconds() : 0;
+    usage_[task.kernel].launches.fetch_add(1, std::memory_order_relaxed);
     is_in_place ? task.step->run_in_place(*own, task.values, *transfers_)
                 : task.step->run_from_host(task.device, task.values, *transfers_);
     if (waits) own->finish();
-    if (timed_) task.usage->seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (!timed_) return;
+    const double seconds = clock_seconds() - start;
+    const Model& model = task.device != nullptr ? model_of(task.device->properties()) : model_of(1);
+    record_launch(describe(task, model), seconds, model, usage_[task.kernel], *transfers_);
   };
   // These only queue their work, which then overlaps that of the others.
   for (const Task& task : in_place) perform(task, true);
