@@ -8,6 +8,7 @@
 
 #include "cli/printing.hpp"
 #include "cli/share.hpp"
+#include "compile/comparison.hpp"
 #include "support/lists.hpp"
 #include "text/wording.hpp"
 
@@ -170,6 +171,8 @@ Explanation explain_run(const Job& job, std::span<const runtime::Datum> inputs) 
   if (share != nullptr) {
     explanation.communications =
         count_communications(share->cluster(), earlier_communications, share->program().communications());
+  } else {
+    compile::compare_with_all_devices(job.module(), job.options(), inputs, explanation.kernels);
   }
   return explanation;
 }

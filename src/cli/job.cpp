@@ -14,7 +14,7 @@ Job::Job(const Request& request)
   if (request.cluster != nullptr) {
     share_ = std::make_unique<Share>(std::move(staged_.module), request);
   } else {
-    program_.emplace(std::move(staged_.module), options_);
+    program_.emplace(staged_.module, options_);
   }
 }
 

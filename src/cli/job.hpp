@@ -18,6 +18,9 @@ class Job {
 
   const text::Entry& entry() const { return entry_; }
   const ops::ValueType& result_type() const { return staged_.result; }
+  const compile::Options& options() const { return options_; }
+  /// Unless the job is distributed.
+  const ir::Module& module() const { return staged_.module; }
   const compile::Program& program() const;
   /// Null unless the job is distributed.
   Share* share() const { return share_.get(); }
@@ -32,7 +35,7 @@ class Job {
   compile::Options options_;
   text::Script script_;
   const text::Entry& entry_;
-  text::Staged staged_;  ///< Its module has gone to the program.
+  text::Staged staged_;
   std::optional<compile::Program> program_;
   std::unique_ptr<Share> share_;  ///< In its place.
 };

@@ -51,10 +51,8 @@ std::string why_on_host(int step, const Placement& placement) {
 
 void report_placement(const nest::Kernel& kernel, const runtime::Executor& executor, KernelReport& report) {
   if (runtime::HostTimes* const host = executor.host_times(); host != nullptr && !kernel.on_device) {
-    const runtime::HostSeconds seconds = host->latest(report.number);
-    predict_for_host(seconds, host->threads(), report);
-    const bool is_alone = seconds.one_thread <= seconds.all_threads;
-    report.choice = report.predictions[is_alone || host->threads() == 1 ? 0 : 1].device;
+    predict_for_host(host->latest(report.number), host->threads(), report);
+    report.choice = report.predictions[host->was_shared(report.number) ? 1 : 0].device;
   }
   const Placement* const placement = executor.placement();
   if (placement == nullptr) return;

@@ -33,8 +33,9 @@ class Correction {
     const double sample = std::max(measured / predicted, kLeastFactor);
     const double before = factor_or(0);
     const double change = sample / factor_or(1);
-    const double after = before > 0 ? before * std::sqrt(std::clamp(change, 0.25, 2.0)) : sample;
     const bool is_surprise = change > kTolerance || change < 1 / kTolerance;
+    const double most = was_surprised_.load(std::memory_order_relaxed) ? 2 : 1.1;
+    const double after = before > 0 ? before * std::sqrt(std::clamp(change, 0.25, most)) : sample;
     factor_.store(static_cast<float>(after), std::memory_order_relaxed);
     was_surprised_.store(is_surprise, std::memory_order_relaxed);
     return is_surprise;

@@ -6,11 +6,17 @@ namespace {
 /// Only a launch shorter than this tries the way that seems slower, and only if that is at most kClose times slower.
 constexpr double kShortLaunch = 1e-3;
 constexpr double kClose = 2.5;
+/// Within this factor, noise may have decided.
+constexpr double kVeryClose = 1.5;
 
-/// A few launches in a row, since threads that have slept are slow at first; and ever more rarely.
-bool is_trial(std::uint32_t launch) {
-  constexpr std::uint32_t kInARow = 4;
-  const std::uint32_t burst = launch / kInARow;
+/// Launches in a row for as long as sleeping threads need to wake. They come ever more rarely, unless the race is
+/// close.
+bool is_trial(std::uint32_t launch, double seconds, bool is_very_close) {
+  constexpr double kSecondsToWake = 200e-6;
+  constexpr std::uint32_t kBurstsBetweenTrials = 32;
+  const auto in_a_row = static_cast<std::uint32_t>(std::clamp(kSecondsToWake / seconds, 4.0, 64.0));
+  const std::uint32_t burst = launch / std::bit_floor(in_a_row);
+  if (is_very_close && burst % kBurstsBetweenTrials == kBurstsBetweenTrials / 2) return true;
   return std::has_single_bit(burst) && std::countr_zero(burst) % 2 == 1;
 }
 
@@ -53,7 +59,10 @@ HostTimes::Pick HostTimes::pick(const Instruction& step, Frame& frame, Watch* wa
     state.all_threads.store(model.all_threads, kRelaxed);
     state.fingerprint.store(fingerprint, kRelaxed);
   }
-  if (!is_shareable(step, frame)) return {};
+  if (!is_shareable(step, frame)) {
+    state.was_shared.store(false, kRelaxed);
+    return {};
+  }
 
   const HostSeconds expected = corrected(step.target, model);
   if (watch != nullptr) {
@@ -62,11 +71,14 @@ HostTimes::Pick HostTimes::pick(const Instruction& step, Frame& frame, Watch* wa
   }
   Corrections& known = state.corrections[model.one_thread];
   bool is_alone = expected.one_thread < expected.all_threads;
-  if (is_trial(known.launches.fetch_add(1, kRelaxed)) && expected.best() < kShortLaunch) {
+  const bool is_very_close = std::max(expected.one_thread, expected.all_threads) < kVeryClose * expected.best();
+  if (expected.best() < kShortLaunch &&
+      is_trial(known.launches.fetch_add(1, kRelaxed), expected.best(), is_very_close)) {
     const double other =
         is_alone ? std::min(model.all_threads, expected.all_threads) : std::min(model.one_thread, expected.one_thread);
     if (other < kClose * expected.best()) is_alone = !is_alone;
   }
+  state.was_shared.store(!is_alone && threads() > 1, kRelaxed);
   Correction& correction = is_alone ? known.one_thread : known.all_threads;
   return {is_alone ? Threads(1) : threads_, &correction, is_alone ? model.one_thread : model.all_threads,
           correction.count_run()};

@@ -55,6 +55,7 @@ class HostTimes {
   HostSeconds predict(const Instruction& step, Frame& frame);
   /// Of the kernel's latest `pick`.
   HostSeconds latest(int kernel);
+  bool was_shared(int kernel) const { return kernels_[kernel].was_shared; }
 
   Pick pick(const Instruction& step, Frame& frame, Watch* watch);
   /// Calls `work`, which runs the launch as was picked, and learns from its time.
@@ -76,6 +77,7 @@ class HostTimes {
     std::atomic<std::uint64_t> fingerprint{0};
     std::atomic<double> one_thread{0};
     std::atomic<double> all_threads{0};
+    std::atomic<bool> was_shared{false};
     ByDuration<Corrections> corrections;
   };
 

@@ -51,6 +51,12 @@ TEST_F(Tuning, ThePageHasTheGraphAndEscapesTheSource) {
                     Not(HasSubstr("<script")), Not(HasSubstr("<b>")), testing::EndsWith("</html>\n")));
 }
 
+TEST_F(Tuning, ExplainPredictsForADeviceThatAutoDidNotStart) {
+  if (run("weft devices | grep -q '^opencl:0'").status != 0) GTEST_SKIP() << "there is no OpenCL device";
+  const std::string text = run("weft explain a.weft 1000 --device auto").out;
+  EXPECT_THAT(text, AllOf(HasSubstr("s on opencl:0"), HasSubstr("choice: cpu, 1 thread"), HasSubstr("no transfers")));
+}
+
 TEST_F(Tuning, AFailureLeavesNoPage) {
   EXPECT_EQ(run("weft explain a.weft -1 --html a.html").status, 1);
   EXPECT_THAT(run("weft explain a.weft 1 --html none/a.html").err, HasSubstr("none/a.html"));
