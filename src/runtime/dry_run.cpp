@@ -4,6 +4,7 @@
 
 #include "runtime/compute.hpp"
 #include "runtime/placement.hpp"
+#include "support/lists.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -32,15 +33,44 @@ bool is_back_edge(const std::vector<Instruction>& code, int position) {
 DryRun::DryRun(const Outlook& outlook) : outlook_(outlook), hold_(kAnywhere), instructions_left_(kMostInstructions) {}
 
 Forecast DryRun::finish(Registers& registers, int first) {
-  const Instruction* const last = run(registers, first, -1);
-  if (last != nullptr && &registers.function == &outlook_.plan.functions.front()) {
-    Forecast::Visit wanted;
-    for (const Register result : last->operands) {
-      if (registers.frame[result].storage) wanted.reads.push_back(array_in(registers, result));
-    }
-    note(std::move(wanted));
-  }
+  for (const StorageRef& result : results_of(registers, run(registers, first, -1))) read_on_host(result);
   return std::move(forecast_);
+}
+
+Forecast DryRun::run_calls(std::span<const Datum> arguments, const Repetition& repetition) {
+  std::vector<StorageRef> results;
+  const auto call_entry = [&](const auto& storage_of) {
+    Registers registers(outlook_.plan.functions.front());
+    registers.frame.pass(arguments, storage_of);
+    results = results_of(registers, run(registers, 0, -1));
+    for (int k = 0; k < std::ssize(results); ++k)
+      read_on_host(results[k], contains(repetition.sources, k) ? repetition.read_share : 1);
+  };
+  call_entry([&](const Datum& array) { return stand_in_for(*array.storage); });
+  if (repetition.calls == 0 || results.empty()) return std::move(forecast_);
+
+  repeats_ = repetition.calls;
+  forecast_.calls += repetition.calls;
+  call_entry([&](const Datum& array) {
+    const int source = repetition.sources[&array - arguments.data()];
+    if (source >= 0) return results[source];
+    StorageRef same = stand_in_for(*array.storage);
+    if (source == Repetition::kKept) return same;
+    const Forecast::Array like = forecast_.arrays[existing_.at(&*array.storage)];
+    return new_array(like.bytes, like.places);
+  });
+  return std::move(forecast_);
+}
+
+std::vector<StorageRef> DryRun::results_of(Registers& registers, const Instruction* last) const {
+  std::vector<StorageRef> results;
+  if (last == nullptr || &registers.function != &outlook_.plan.functions.front()) return results;
+  std::size_t position = 0;
+  for (const ResultType& type : outlook_.plan.results) {
+    results.push_back(registers.frame[last->operands[position]].storage);
+    position += type.rank > 0 ? 2 + type.rank : 1;
+  }
+  return results;
 }
 
 const Instruction* DryRun::run(Registers& registers, int first, int end) {

@@ -28,6 +28,8 @@ class DryRun {
   /// Runs from an instruction to the function's Return, or as far as it can see. The results of the entry point are
   /// taken to be wanted on the host.
   Forecast finish(Registers& registers, int first);
+  /// Runs a call of the entry point, and one more that stands for those that repeat it.
+  Forecast run_calls(std::span<const Datum> arguments, const Repetition& repetition);
 
  private:
   struct StandIn : Storage {
@@ -47,6 +49,8 @@ class DryRun {
   // Scalars and control flow (dry_run.cpp).
   /// Runs the instructions from `first` until it comes to `end`. Returns the Return that it met instead, if any.
   const Instruction* run(Registers& registers, int first, int end);
+  /// The storage of each result of the entry point. Empty if the dry run did not get that far.
+  std::vector<StorageRef> results_of(Registers& registers, const Instruction* last) const;
   int branch(Registers& registers, int position);
   void repeat(Registers& registers, int start, int jump);
   void call(Registers& caller, const Instruction& step);
@@ -62,6 +66,8 @@ class DryRun {
   void dispatch(Registers& registers, const Instruction& step);
   void access(Registers& registers, const Instruction& step);
   void note(Forecast::Visit visit);
+  /// The host reads the array, in this share of the runs at hand.
+  void read_on_host(const StorageRef& storage, double share = 1);
 
   const Outlook& outlook_;
   Forecast forecast_;

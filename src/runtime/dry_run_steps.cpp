@@ -47,6 +47,14 @@ void DryRun::note(Visit visit) {
   add(tally_->visit.writes, visit.writes);
 }
 
+void DryRun::read_on_host(const StorageRef& storage, double share) {
+  if (!storage || outlook_.placement == nullptr) return;
+  const int array = static_cast<const StandIn&>(*storage).array;
+  // A call waits for its devices, even if nothing is read.
+  if (share < 1) forecast_.visits.push_back({.kind = Visit::Kind::Peek, .repeats = repeats_, .reads = {array}});
+  if (share > 0) forecast_.visits.push_back({.repeats = share * repeats_, .reads = {array}});
+}
+
 void DryRun::access(Registers& registers, const Instruction& step) {
   const int array = array_in(registers, step.operands[0]);
   if (step.opcode == Opcode::Load) {

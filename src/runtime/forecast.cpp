@@ -10,11 +10,8 @@ int choice_key(const Instruction& place, Frame& frame) {
   return place.target * kSizeClasses + static_cast<int>(std::bit_width(bytes));
 }
 
-Forecast forecast_call(const Outlook& outlook, std::span<const Datum> arguments) {
-  DryRun run(outlook);
-  DryRun::Registers registers(outlook.plan.functions.front());
-  registers.frame.pass(arguments, [&](const Datum& array) { return run.stand_in_for(*array.storage); });
-  return run.finish(registers, 0);
+Forecast forecast_call(const Outlook& outlook, std::span<const Datum> arguments, const Repetition& repetition) {
+  return DryRun(outlook).run_calls(arguments, repetition);
 }
 
 Forecast forecast_rest(const Outlook& outlook, const PlanFunction& function, const Instruction& next, Frame& frame) {

@@ -58,7 +58,18 @@ struct Forecast {
   double host_only_seconds = 0;
   double steps = 0;               ///< How many Places will run.
   double shareable_launches = 0;  ///< If all stays on the host.
+  double calls = 1;               ///< That all of this covers.
   bool guesses_trips = false;
+};
+
+/// The calls that are expected to follow one, in a loop of the host program.
+struct Repetition {
+  static constexpr int kKept = -1;  ///< The same array as in the call before.
+  static constexpr int kNew = -2;
+
+  double calls = 0;
+  std::vector<int> sources;  ///< For each argument, one of those or the number of a result of the call before.
+  double read_share = 0;     ///< How often the host also reads such a result.
 };
 
 /// Tells apart the steps, and for each step the sizes that differ by a factor of 2.
@@ -74,7 +85,7 @@ struct Outlook {
 
 // Both run the plan's scalar instructions, and no kernel. What only a kernel can tell is guessed.
 
-Forecast forecast_call(const Outlook& outlook, std::span<const Datum> arguments);
+Forecast forecast_call(const Outlook& outlook, std::span<const Datum> arguments, const Repetition& repetition = {});
 /// From the instruction `next` to the end of its function.
 Forecast forecast_rest(const Outlook& outlook, const PlanFunction& function, const Instruction& next, Frame& frame);
 

@@ -99,7 +99,7 @@ void Placement::learn_length(const Schedule& expected, double ratio) {
   revise();
 }
 
-std::uint64_t Placement::key_of(std::span<const Datum> arguments) const {
+std::uint64_t Placement::key_of(std::span<const Datum> arguments, const Repetition& repetition) const {
   constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
   std::uint64_t key = 0;
   const auto add = [&](std::uint64_t bits) { key = std::rotl((key ^ bits) * kOdd, 29) + kOdd; };
@@ -110,6 +110,8 @@ std::uint64_t Placement::key_of(std::span<const Datum> arguments) const {
     add(argument.storage->size);
     add(places_of(*argument.storage));
   }
+  add(std::bit_cast<std::uint64_t>(repetition.calls + repetition.read_share));
+  for (const int source : repetition.sources) add(source);
   return key;
 }
 
@@ -124,8 +126,9 @@ Schedule Placement::make_schedule(const std::function<Forecast(const Outlook&)>&
   return made;
 }
 
-std::shared_ptr<const Schedule> Placement::schedule_call(std::span<const Datum> arguments) {
-  const std::uint64_t key = key_of(arguments);
+std::shared_ptr<const Schedule> Placement::schedule_call(std::span<const Datum> arguments,
+                                                         const Repetition& repetition) {
+  const std::uint64_t key = key_of(arguments, repetition);
   std::unique_lock lock(mutex_);
   const auto known = by_arguments_.find(key);
   std::shared_ptr<const Schedule> found = known != by_arguments_.end() ? known->second : nullptr;
@@ -134,7 +137,7 @@ std::shared_ptr<const Schedule> Placement::schedule_call(std::span<const Datum> 
   if (!is_current) {
     lock.unlock();
     found = std::make_shared<const Schedule>(
-        make_schedule([&](const Outlook& outlook) { return forecast_call(outlook, arguments); }));
+        make_schedule([&](const Outlook& outlook) { return forecast_call(outlook, arguments, repetition); }));
     lock.lock();
     if (by_arguments_.size() == kMostSchedules) by_arguments_.clear();
     by_arguments_[key] = found;

@@ -72,7 +72,7 @@ class Placement {
   /// A kernel is about to be compiled for the device, which uses up some of that.
   void note_set_up(int place);
 
-  std::shared_ptr<const Schedule> schedule_call(std::span<const Datum> arguments);
+  std::shared_ptr<const Schedule> schedule_call(std::span<const Datum> arguments, const Repetition& repetition = {});
   /// Decides anew from the Place `next` on, and keeps the other decisions of `earlier`.
   std::shared_ptr<const Schedule> schedule_rest(const Schedule& earlier, const PlanFunction& function,
                                                 const Instruction& next, Frame& frame);
@@ -90,7 +90,7 @@ class Placement {
   };
 
   bool is_named(int place) const;
-  std::uint64_t key_of(std::span<const Datum> arguments) const;
+  std::uint64_t key_of(std::span<const Datum> arguments, const Repetition& repetition) const;
   Schedule make_schedule(const std::function<Forecast(const Outlook&)>& look);
 
   const Plan& plan_;

@@ -7,7 +7,7 @@ namespace {
 
 /// A call thinks about devices once it has this much work, or less if their plan is at hand.
 constexpr double kFirstReview = 4e-3;
-constexpr double kFirstReviewWithDevices = 20e-6;
+constexpr double kFirstReviewWithDevices = 50e-6;
 
 /// Thrown to end a run on the host.
 struct MoveToDevices {
@@ -22,12 +22,27 @@ const Model& typical_gpu() {
 
 double seconds_to_set_up() { return typical_gpu().start_up + typical_gpu().compile; }
 
+double bytes_in(const Datum& datum) {
+  return datum.rank > 0 ? static_cast<double>(datum.count() * byte_size(datum.element())) : 0;
+}
+
 /// The least that a GPU would need to get the arrays.
 double seconds_to_upload(std::span<const Datum> arguments) {
   double bytes = 0;
-  for (const Datum& argument : arguments)
-    bytes += argument.rank > 0 ? static_cast<double>(argument.count() * byte_size(argument.element())) : 0;
+  for (const Datum& argument : arguments) bytes += bytes_in(argument);
   return typical_gpu().upload.seconds(bytes);
+}
+
+/// The same for each of many calls, between which arrays may stay there.
+double seconds_to_transfer(std::span<const Datum> arguments, std::span<const Datum> results,
+                           const Repetition& repetition) {
+  if (repetition.calls == 0) return seconds_to_upload(arguments);
+  double up = 0;
+  double down = 0;
+  for (std::size_t k = 0; k < arguments.size(); ++k)
+    up += repetition.sources[k] == Repetition::kNew ? bytes_in(arguments[k]) : 0;
+  for (int k = 0; k < std::ssize(results); ++k) down += contains(repetition.sources, k) ? 0 : bytes_in(results[k]);
+  return typical_gpu().upload.seconds(up) + typical_gpu().download.seconds(down);
 }
 
 bool has_been_on_device(const Datum& argument) { return argument.rank > 0 && is_tracked(*argument.storage); }
@@ -37,14 +52,15 @@ bool has_been_on_device(const Datum& argument) { return argument.rank > 0 && is_
 /// Watches a run of the plan for the CPU, and ends it if the devices would be done sooner even so.
 class PlanChoice::HostRun : public Watch {
  public:
-  HostRun(PlanChoice& program, Arguments arguments, SchedulePtr schedule)
+  HostRun(PlanChoice& program, Arguments arguments, SchedulePtr schedule, std::optional<Repetition> repetition)
       : Watch(!program.can_start_again_     ? kNever
               : schedule                    ? 2 * schedule->host_seconds + kFirstReviewWithDevices
               : program.second() != nullptr ? kFirstReviewWithDevices
                                             : kFirstReview),
         program_(program),
         arguments_(arguments),
-        schedule_(std::move(schedule)) {}
+        schedule_(std::move(schedule)),
+        repetition_(std::move(repetition)) {}
 
   void review(double soon) override {
     // Of forked calls, one is enough.
@@ -53,30 +69,38 @@ class PlanChoice::HostRun : public Watch {
     if (devices == nullptr && is_worth_looking(soon)) devices = program_.look_for_devices();
     if (devices != nullptr) {
       Placement& placement = *devices->placement();
-      if (!schedule_) schedule_ = placement.schedule_call(arguments_);
+      if (!schedule_) schedule_ = placement.schedule_call(arguments_, repetition());
       // A loop that has outlasted the guess is taken to be half done.
       if (const double done = share_done(); done > 1) placement.learn_length(*schedule_, 2 * done);
       teach(*devices);
-      schedule_ = placement.schedule_call(arguments_);
+      schedule_ = placement.schedule_call(arguments_, repetition());
       if (is_worth_moving()) throw MoveToDevices{schedule_};
     }
     if (program_.may_choose_devices_) limit = 2 * soon;
   }
 
   /// After a run that stayed on the host.
-  void learn() {
-    if (launches == 0) return;
+  void learn(Arguments results) {
+    if (launches == 0 || (seconds < kFirstReviewWithDevices && !repetition_)) return;
+    const double saving = seconds - seconds_to_transfer(arguments_, results, repetition());
+    program_.streak_.end_call(arguments_, results, program_.placement());
     if (const Executor* const devices = program_.second()) {
       teach(*devices);
       if (!schedule_) return;
       devices->placement()->learn_length(*schedule_, share_done());
       devices->placement()->add_credit(schedule_->regret);
-    } else if (const double saving = seconds - seconds_to_upload(arguments_); saving > 0) {
+    } else if (saving > 0) {
       program_.possible_savings_ += saving;
     }
   }
 
  private:
+  /// Most calls are too short to ask.
+  const Repetition& repetition() {
+    if (!repetition_) repetition_ = program_.streak_.begin_call(arguments_, program_.placement());
+    return *repetition_;
+  }
+
   double share_done() const { return static_cast<double>(launches) / std::max(schedule_->shareable_launches, 1.0); }
   double host_error() const { return modelled_seconds > 0 ? seconds / modelled_seconds : 1; }
 
@@ -102,6 +126,7 @@ class PlanChoice::HostRun : public Watch {
   PlanChoice& program_;
   const Arguments arguments_;
   SchedulePtr schedule_;
+  std::optional<Repetition> repetition_;
 };
 
 PlanChoice::PlanChoice(const ProgramTraits& traits, const Resources& resources, MakeExecutor make)
@@ -137,8 +162,7 @@ void PlanChoice::run(Arguments arguments, std::span<Datum> results) {
       return choose_and_run(arguments, results);
     } catch (const drivers::DeviceError& failure) {
       // If it fails again, it has the only copy of an argument.
-      Placement* const placement = (second() != nullptr ? *second() : *first_).placement();
-      if (placement == nullptr || contains(failed, failure.device) || !placement->set_aside(failure.device)) throw;
+      if (placement() == nullptr || contains(failed, failure.device) || !placement()->set_aside(failure.device)) throw;
       failed.push_back(failure.device);
       machine_->warn(failure);
     }
@@ -147,21 +171,25 @@ void PlanChoice::run(Arguments arguments, std::span<Datum> results) {
 
 void PlanChoice::choose_and_run(Arguments arguments, std::span<Datum> results) {
   if (Placement* const placement = first_->placement())
-    return run_on_devices(*first_, arguments, results, placement->schedule_call(arguments));
+    return run_on_devices(*first_, arguments, results,
+                          placement->schedule_call(arguments, streak_.begin_call(arguments, placement)));
 
   const bool is_near_device = std::ranges::any_of(arguments, has_been_on_device);
   const Executor* devices = second();
   if (devices == nullptr && (is_near_device || (possible_savings_ > 0 && possible_savings_ > seconds_to_set_up())))
     devices = look_for_devices();
   SchedulePtr schedule;
-  if (devices != nullptr && (is_near_device || used_devices_ || !can_start_again_))
-    schedule = devices->placement()->schedule_call(arguments);
+  std::optional<Repetition> repetition;
+  if (devices != nullptr && (is_near_device || used_devices_ || !can_start_again_)) {
+    repetition = streak_.begin_call(arguments, placement());
+    schedule = placement()->schedule_call(arguments, *repetition);
+  }
   if (!schedule || !schedule->uses_devices) {
     if (used_devices_) used_devices_ = false;
     try {
-      HostRun run(*this, arguments, std::move(schedule));
+      HostRun run(*this, arguments, std::move(schedule), std::move(repetition));
       first_->run(arguments, results, &run);
-      return run.learn();
+      return run.learn(results);
     } catch (const MoveToDevices& move) {
       schedule = move.schedule;
     }
@@ -174,6 +202,7 @@ void PlanChoice::run_on_devices(const Executor& program, Arguments arguments, st
                                 const SchedulePtr& schedule) {
   program.run_with_devices(arguments, results, schedule);
   program.placement()->add_credit(schedule->regret);
+  streak_.end_call(arguments, results, program.placement());
 }
 
 }  // namespace weft::runtime

@@ -2,6 +2,7 @@
 
 #include "runtime/executor.hpp"
 #include "runtime/resources.hpp"
+#include "runtime/streak.hpp"
 
 namespace weft::runtime {
 
@@ -33,6 +34,8 @@ class PlanChoice {
   using Arguments = std::span<const Datum>;
   using SchedulePtr = std::shared_ptr<const Schedule>;
 
+  /// Null while no plan has devices.
+  Placement* placement() const { return (second() != nullptr ? second() : first_)->placement(); }
   const Executor* look_for_devices();
   void choose_and_run(Arguments arguments, std::span<Datum> results);
   void run_on_devices(const Executor& program, Arguments arguments, std::span<Datum> results,
@@ -47,6 +50,7 @@ class PlanChoice {
   std::atomic<bool> may_choose_devices_;
   std::atomic<bool> used_devices_{false};    ///< In the latest call.
   std::atomic<double> possible_savings_{0};  ///< The most that a device could have saved, before it looked for one.
+  Streak streak_;
 };
 
 }  // namespace weft::runtime

@@ -147,13 +147,13 @@ Schedule schedule(Forecast forecast, const Placement& placement, double credit) 
   const double best_set_up = search.set_up_seconds(places);
   if (best_set_up > credit) places = search.best(1 - credit / best_set_up);
 
-  Schedule found{.seconds = search.seconds(places),
+  Schedule found{.seconds = search.seconds(places) / forecast.calls,
                  .set_up_seconds = search.set_up_seconds(places),
-                 .host_seconds = search.seconds(search.all_on(kHost)),
+                 .host_seconds = search.seconds(search.all_on(kHost)) / forecast.calls,
                  .best_set_up_seconds = best_set_up,
-                 .steps = forecast.steps,
-                 .shareable_launches = forecast.shareable_launches};
-  found.regret = std::max(found.seconds - best_seconds, 0.0);
+                 .steps = forecast.steps / forecast.calls,
+                 .shareable_launches = forecast.shareable_launches / forecast.calls};
+  found.regret = std::max(found.seconds - best_seconds / forecast.calls, 0.0);
   for (std::size_t k = 0; k < places.size(); ++k) {
     found.uses_devices = found.uses_devices || places[k] != kHost;
     const int key = forecast.choices[k].key;

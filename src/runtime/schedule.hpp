@@ -6,7 +6,7 @@
 
 namespace weft::runtime {
 
-/// A place for each step of a stretch of a run. Times are predictions.
+/// A place for each step of a stretch of a run. Times are predictions, for one call.
 struct Schedule {
   struct Decision {
     Forecast::Choice choice;

@@ -69,6 +69,46 @@ TEST_F(Choices, ALongLoopMovesToTheGpuOnce) {
   EXPECT_LT(gpu.host_waits, 40);
 }
 
+/// A loop of the host program around a call, which reads the result after every `period` calls.
+class HostLoop : public Choices {
+ protected:
+  void run(int calls, int period) {
+    for (int call = 1; call <= calls; ++call) {
+      Data next(1);
+      saxpy->run(Data{x, y}, next);
+      x = next[0];
+      if (call % period == 0) runtime::fetch(x);
+    }
+  }
+
+  const Compiled saxpy = compiled("saxpy", machine);
+  runtime::Datum x = floats(kLarge);
+  const runtime::Datum y = floats(kLarge);
+};
+
+TEST_F(HostLoop, OnItsOwnResultsMovesToTheGpuOnce) {
+  run(1000, 100);
+  EXPECT_GT(gpu.launches, 850);
+  EXPECT_EQ(saxpy->statistics().transfers.uploads, 2);
+}
+
+TEST_F(HostLoop, ThatReadsEveryResultComesBack) {
+  run(500, 1);
+  const int launches = gpu.launches;
+  run(500, 1);
+  EXPECT_LT(launches, 50);
+  EXPECT_EQ(gpu.launches, launches);
+}
+
+TEST_F(HostLoop, ThatRewritesItsArraysComesBack) {
+  for (int call = 0; call < 1000; ++call) {
+    run(1, 1);
+    runtime::withdraw(*x.storage);
+    runtime::withdraw(*y.storage);
+  }
+  EXPECT_LE(gpu.launches, 1);
+}
+
 TEST_F(Choices, ALoopOfUnknownLengthMovesOnceItHasRunLong) {
   const auto limits = [](std::int64_t trips) {
     runtime::Datum array = allocate_array(ScalarType::I64, {1});

@@ -1,4 +1,4 @@
-// Prints the simulated figures of docs/placement.md, and what a decision really costs.
+// Prints the simulated figures of docs/placement.md.
 
 #include <fmt/core.h>
 
@@ -26,19 +26,23 @@ std::string simulate(const Case& one, int gpus, const char* device) {
   return fmt::format("{:.4g} / {:.4g}", 1e3 * first, 1e3 * virtual_seconds(program, arguments));
 }
 
-/// The least real seconds of a warm call, in which no large kernel computes.
-double real_seconds(const Case& one, int gpus, const char* device) {
-  constexpr int kCalls = 300;
+/// Virtual milliseconds for a loop of the host program, which hands each result to the next call.
+std::string simulate_host_loop(int calls, int gpus, const char* device) {
   SimulatedMachine machine(gpus);
-  const Compiled program(stage(kSimulatedPrograms, one.entry), machine.options(device));
-  const Data arguments = one.arguments();
-  double least = 1;
-  for (int call = 0; call < kCalls; ++call) {
-    const double start = runtime::clock_seconds();
-    program(arguments);
-    least = std::min(least, runtime::clock_seconds() - start);
-  }
-  return least;
+  const Compiled saxpy(stage(kSimulatedPrograms, "saxpy"), machine.options(device));
+  const auto loop = [&] {
+    const double start = virtual_time();
+    Data arguments{floats(kLarge), floats(kLarge)};
+    for (int call = 0; call < calls; ++call) {
+      Data next(1);
+      saxpy->run(arguments, next);
+      arguments[0] = next[0];
+    }
+    runtime::fetch(arguments[0]);
+    return 1e3 * (virtual_time() - start);
+  };
+  const double first = loop();
+  return fmt::format("{:.4g} / {:.4g}", first, loop());
 }
 
 void print_figures() {
@@ -66,12 +70,9 @@ void print_figures() {
     fmt::print("| {} | {} | {} | {} | {} |\n", one.title, simulate(one, 0, "auto"), simulate(one, 1, "cuda:0"),
                simulate(one, 1, "auto"), simulate(one, 3, "auto"));
   }
-
-  const double extra = real_seconds(loop, 1, "auto") - real_seconds(loop, 1, "cuda:0");
-  fmt::print("\nReal microseconds\n\n");
-  fmt::print("{:.2f}  a whole step on the host but for its kernel, with the choice of threads\n",
-             1e6 * real_seconds(loop, 0, "auto") / kSteps);
-  fmt::print("{:.2f}  what choosing adds to a step on a GPU\n", 1e6 * extra / kSteps);
+  fmt::print("| 1,000 calls of saxpy on 2^24, each on the last result | {} | {} | {} | {} |\n",
+             simulate_host_loop(kSteps, 0, "auto"), simulate_host_loop(kSteps, 1, "cuda:0"),
+             simulate_host_loop(kSteps, 1, "auto"), simulate_host_loop(kSteps, 3, "auto"));
 }
 
 }  // namespace
