@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .arguments import Arguments, save, scratch
-from .measure import check, median_round, module_command, output_of
+from .measure import median_round, module_command, output_of
 from .paths import BUILD, EXAMPLES
 from .section import Settings, Table, megabytes, milliseconds, times
 from .weft import Job
@@ -72,7 +72,9 @@ def chosen(settings: Settings) -> list[tuple[Program, int]]:
     if not has_mpi():
         print("\nThere is no MPI, so nothing is measured over it.")
         return []
-    return [(each, each.counted_size if settings.quick else each.size) for each in PROGRAMS if settings.picks(each.name)]
+    return [
+        (each, each.counted_size if settings.quick else each.size) for each in PROGRAMS if settings.picks(each.name)
+    ]
 
 
 def seconds(words: list[object]) -> float:

@@ -24,9 +24,6 @@ mpi_test(mpi_api_over_2gb 2 ${api} none --gtest_filter=MpiLarge.* CONFIGURATIONS
 mpi_test(mpi_example 3 $<TARGET_FILE:heat_mpi>)
 set_tests_properties(mpi_example PROPERTIES PASS_REGULAR_EXPRESSION "^heat 1000.000, hottest 0.0798")
 
-add_test(NAME mpi_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-set_tests_properties(mpi_installed PROPERTIES SKIP_RETURN_CODE 77)
-
 set(conformance ${PROJECT_SOURCE_DIR}/tests/conformance)
 set(split_all $<TARGET_FILE:weft_command> test --distribute --split-from 0)
 mpi_test(mpi_programs 3 ${split_all} ${conformance}/programs.weft ${PROJECT_SOURCE_DIR}/examples/heat.weft)

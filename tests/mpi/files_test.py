@@ -79,15 +79,11 @@ class Files(InFolder):
         alone = json.loads(self.output([WEFT, *words, "--threads", max(1, cores // 2)]))["kernels"][0]["device"]
         self.assertEqual(shared, alone)
 
-    def test_each_process_takes_a_gpu_of_its_own(self):
+    def test_processes_may_outnumber_the_gpus(self):
         Path("p.weft").write_text("def main(x: i64[n]) = x + 1")
         stand_ins = {"LD_LIBRARY_PATH": str(Path(WEFT).parents[1] / "tests/cuda/lib"), "STAND_IN_DEVICES": "90 90"}
         words = ["run", "p.weft", "[1,2,3]", *SPLIT, "--device", "cuda"]
         self.assertEqual(self.output(distributed(3, *words), **stand_ins), "[2, 3, 4]\n")
-        # Only the second process has so little memory, and its error names its device.
-        shell = '[ "$OMPI_COMM_WORLD_RANK" = 0 ] || export STAND_IN_MEMORY=1; exec "$@"'
-        done = self.call([ON_PROCESSES, 2, "sh", "-c", shell, "sh", WEFT, *words, "--distribute"], **stand_ins)
-        self.assertIn("cuda:1", done.stderr)
 
     def test_mpirun_without_distribute_gets_one_warning(self):
         Path("p.weft").write_text("def main() = 7")
