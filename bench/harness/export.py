@@ -25,7 +25,10 @@ def compete(case: Case, settings: Settings, table: Table) -> float:
         export_seconds = time.perf_counter() - start
 
         child = module_command("export_child", folder, entry, settings.runs, *job.inputs)
-        rounds = [(job.time(settings.runs).seconds, json.loads(output_of(child))) for _ in range(settings.rounds)]
+        quiet = {"OPENBLAS_NUM_THREADS": "1"}  # or NumPy's idle threads would spin beside the library's
+        rounds = [
+            (job.time(settings.runs).seconds, json.loads(output_of(child, quiet))) for _ in range(settings.rounds)
+        ]
         exported = job.last_answer()
         output_of(job.words("run", "-o", folder / "answer.npy"))
         if not np.array_equal(exported, job.last_answer()):

@@ -11,10 +11,20 @@ from typing import Any
 import numpy as np
 
 from .arguments import load
+from .measure import Array
 
 
 def c_type(name: str) -> Any:
     return getattr(ctypes, f"c_{name.removesuffix('_t')}")
+
+
+def aligned(array: Array) -> Array:
+    """At the start of a huge page, as the `weft` command has its inputs."""
+    page = 2 << 20
+    room = np.empty(array.nbytes + 2 * page, np.uint8)
+    copy: Array = np.ndarray(array.shape, array.dtype, room, -room.ctypes.data % page)
+    copy[...] = array
+    return copy
 
 
 def main(folder: Path, entry: str, runs: int, words: list[str]) -> None:
@@ -27,7 +37,7 @@ def main(folder: Path, entry: str, runs: int, words: list[str]) -> None:
     )
 
     arguments: list[object] = []
-    values = load(words)
+    values = [aligned(value) if isinstance(value, np.ndarray) else value for value in load(words)]
     for (name, *sizes), value in zip(inputs, values, strict=True):
         arguments += (
             [ctypes.c_void_p(value.ctypes.data), *map(ctypes.c_int64, value.shape)] if sizes else [c_type(name)(value)]

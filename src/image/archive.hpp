@@ -44,6 +44,15 @@ class Writer {
     put(known->second);
     if (is_new) put(*pointer);
   }
+  /// Its new callers go first, from the outermost, so that a long chain of them needs no deep stack.
+  void put(const SitePtr& site) {
+    std::vector<SitePtr> callers;
+    for (SitePtr each = site ? site->caller : nullptr; each && !shared_.contains(each.get()); each = each->caller)
+      callers.push_back(each);
+    put(callers.size());
+    for (; !callers.empty(); callers.pop_back()) put<Site>(callers.back());
+    put<Site>(site);
+  }
   /// Callbacks are left out.
   void put(const detail::ForeignCode& code) {
     put(code.name);
@@ -55,7 +64,7 @@ class Writer {
   template <class T>
   requires std::is_aggregate_v<T>
   void put(const T& value) {
-    std::apply([this](const auto&... fields) { (put(fields), ...); }, fields_of(value));
+    std::apply([this](const auto&... fields) { (this->put(fields), ...); }, fields_of(value));
   }
 
  private:
@@ -106,6 +115,13 @@ class Reader {
     require(type != nullptr && *type == typeid(T));
     pointer = std::static_pointer_cast<const T>(known);
   }
+  void get(SitePtr& site) {
+    for (std::size_t callers = length(); callers > 0; --callers) {
+      SitePtr caller;
+      get<Site>(caller);
+    }
+    get<Site>(site);
+  }
   void get(detail::ForeignCode& code) {
     get(code.name);
     for (detail::ForeignVersion& version : code.versions) {
@@ -115,7 +131,7 @@ class Reader {
   template <class T>
   requires std::is_aggregate_v<T>
   void get(T& value) {
-    std::apply([this](auto&... fields) { (get(fields), ...); }, fields_of(value));
+    std::apply([this](auto&... fields) { (this->get(fields), ...); }, fields_of(value));
   }
 
   template <class T>

@@ -1,21 +1,18 @@
 #include "image/image.hpp"
 
 #include "image/archive.hpp"
-#include "support/deep_stack.hpp"
 
 namespace weft::image {
 namespace {
 
 constexpr std::string_view kMagic = "weft image\n";
 
-// A chain of calling sites is as deep as the program's calls.
-
 template <class T>
 std::string write(const T& value) {
   Writer writer;
   writer.bytes = kMagic;
   writer.put(kVersion);
-  on_deep_stack([&] { writer.put(value); });
+  writer.put(value);
   return std::move(writer.bytes);
 }
 
@@ -27,8 +24,7 @@ T read(std::string_view bytes) {
     fail_at(nullptr, "the stored program has version " + std::to_string(version) + ", and this runtime reads " +
                          std::to_string(kVersion));
   }
-  T value;
-  on_deep_stack([&] { reader.get(value); });
+  T value = reader.next<T>();
   reader.finish();
   return value;
 }

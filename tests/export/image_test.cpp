@@ -13,9 +13,9 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 runtime::Plan small_plan() {
-  const auto file = std::make_shared<SourceFile>("a.weft", "def main(x: i64) = x");
-  const auto caller = std::make_shared<Site>(file, 1, 5, "main");
-  const auto site = std::make_shared<Site>(file, 1, 20, "inner", caller);
+  const auto file = std::make_shared<SourceFile>(SourceFile{"a.weft", "def main(x: i64) = x"});
+  const auto caller = std::make_shared<Site>(Site{file, 1, 5, "main"});
+  const auto site = std::make_shared<Site>(Site{file, 1, 20, "inner", caller});
   runtime::Plan plan;
   plan.functions = {{7, {0, ~std::uint64_t{0}, std::uint64_t{1} << 63}, {{.message = -1, .operands = {300, -2}}}}};
   plan.kernels = {{.site = site, .cost = {.constants = {0.1, -0.0, INFINITY}}}};
@@ -37,6 +37,15 @@ TEST(Image, APlanKeepsItsValuesAndWhatItShares) {
   EXPECT_EQ(after.kernels[0].site, after.messages[0].site);
   EXPECT_EQ(after.messages[1].site, nullptr);
   EXPECT_EQ(after.messages[1].pattern, before.messages[1].pattern);
+}
+
+TEST(Image, KeepsALongChainOfCalls) {
+  runtime::Plan plan{.messages = {{}}};
+  SitePtr& site = plan.messages[0].site;
+  for (int line = 1; line <= 5000; ++line) site = std::make_shared<Site>(Site{.line = line, .caller = site});
+  int line = 5000;
+  for (SitePtr each = round_trip(plan).messages[0].site; each; each = each->caller) ASSERT_EQ(each->line, line--);
+  EXPECT_EQ(line, 0);
 }
 
 TEST(Image, RefusesAnotherVersionAndAnyOtherLength) {
