@@ -15,7 +15,7 @@ target_include_directories(weft_mpi_module PRIVATE include)
 target_link_libraries(weft_mpi_module PRIVATE MPI::MPI_CXX)
 set_target_properties(weft_mpi_module PROPERTIES OUTPUT_NAME weft_mpi INSTALL_RPATH_USE_LINK_PATH ON)
 add_dependencies(weft_command weft_mpi_module)
-install(TARGETS weft_mpi_module LIBRARY DESTINATION lib)
+install(TARGETS weft_mpi_module LIBRARY DESTINATION lib COMPONENT mpi)
 
 # An installed Weft makes this in weftConfig.cmake, with the MPI that its user has.
 add_library(weft::mpi INTERFACE IMPORTED GLOBAL)
