@@ -68,6 +68,12 @@ weft_test(ops weft_text weft_compile)
 weft_test(compiler weft_text weft_passes weft_compile)
 target_compile_definitions(compiler_test PRIVATE WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
+weft_test(cluster weft_text weft_passes weft_cluster)
+foreach(helper generator harness random_programs rules sample shrink trial)
+  target_sources(cluster_test PRIVATE compiler/${helper}.cpp)
+endforeach()
+target_compile_definitions(cluster_test PRIVATE WEFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
 add_subdirectory(faults)
 weft_test(gpu weft_gpu)
 weft_test(tuning weft_tuning)

@@ -86,16 +86,15 @@ DistributedProgram::DistributedProgram(ir::Module module, const compile::Options
     module = split_module(passes::optimise(std::move(module), settings), distribution_, network_);
     if (settings.verify) ir::verify(module);
   });
-  outputs_ = module.entry().results.size();
   local_.emplace(std::move(module), options);
 }
 
 DistributedProgram::~DistributedProgram() = default;
 
-std::vector<Extent> DistributedProgram::run(std::span<const Datum> arguments, std::span<Datum> results) const {
+void DistributedProgram::run(std::span<const Datum> arguments, std::span<Datum> results) const {
   Communicator& communicator = network_->communicator;
   std::vector<Datum> inputs(arguments.begin(), arguments.end());
-  std::vector<Datum> outputs(outputs_);
+  std::vector<Datum> outputs(results.size() + 1);
   communicator.together([&] {
     Line line(communicator, *arguments_);
     for (std::size_t k = 0; k < arguments.size(); ++k) {
@@ -107,16 +106,7 @@ std::vector<Extent> DistributedProgram::run(std::span<const Datum> arguments, st
     inputs.push_back(number(communicator.rank()));
     local_->run(inputs, outputs);
   });
-
-  std::vector<Extent> extents(results.size());
-  auto total = outputs.begin() + std::ssize(results);
-  for (std::size_t k = 0; k < results.size(); ++k) {
-    results[k] = std::move(outputs[k]);
-    if (results[k].rank == 0) continue;
-    const Layout layout{total++->scalar.as_int(), distribution_.leaves_as_blocks};
-    extents[k] = {layout.held_by(communicator.rank(), communicator.size()).begin, layout.rows};
-  }
-  return extents;
+  std::move(outputs.begin(), outputs.end() - 1, results.begin());
 }
 
 std::vector<Communication> DistributedProgram::communications() const { return network_->accounts(); }

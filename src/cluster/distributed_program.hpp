@@ -21,12 +21,6 @@ struct Distribution {
   bool leaves_as_blocks = true;
 };
 
-/// Where a process's part of a result lies in the whole.
-struct Extent {
-  std::int64_t first_row = 0;
-  std::int64_t total_rows = 0;  ///< 0 for a scalar, which is the same on all processes.
-};
-
 /// One process's share of a module. All processes must construct it alike, and run it together, one run at a time.
 class DistributedProgram {
  public:
@@ -36,10 +30,10 @@ class DistributedProgram {
   ~DistributedProgram();
 
   /// Blocks follow one another in the order of the processes. They may be uneven or empty, but move least if they are
-  /// as block_of says. That is how results leave, if they leave as blocks. Returns an extent for each result.
+  /// as block_of says. That is how results leave, if they leave as blocks.
   ///
   /// A failure on any process is the same Error on all.
-  std::vector<Extent> run(std::span<const runtime::Datum> arguments, std::span<runtime::Datum> results) const;
+  void run(std::span<const runtime::Datum> arguments, std::span<runtime::Datum> results) const;
 
   /// Every place that may communicate, in the same order on all processes. `times` is 0 for those that have not.
   std::vector<Communication> communications() const;
@@ -50,7 +44,6 @@ class DistributedProgram {
   std::shared_ptr<Network> network_;
   Distribution distribution_;
   Communication* arguments_ = nullptr;  ///< The account for taking in blocks.
-  std::size_t outputs_ = 0;             ///< Of the local program.
   std::optional<compile::Program> local_;
 };
 

@@ -25,7 +25,6 @@ Module split_module(const Module& module, const Distribution& distribution, cons
   Splitter splitter(shared, body, rank, builder.literal({builder.boolean(true)}), builder.i64(0));
   const Parts parts = splitter.expand(body, arguments);
   Ids results;
-  Ids rows;
   for (std::size_t k = 0; k < parts.size(); ++k) {
     const Id id = source[body].results[k];
     const bool is_array = source[id].type.is_array();
@@ -33,11 +32,10 @@ Module split_module(const Module& module, const Distribution& distribution, cons
     results.push_back(is_array && distribution.leaves_as_blocks
                           ? splitter.own_rows(parts[k], {parts[k].axis.rows, builder.boolean(true)})
                           : splitter.whole(id, "as a result"));
-    if (is_array) rows.push_back(parts[k].axis.rows);
   }
   const Id token = splitter.process.token();
   Splitter::define_functions(shared);
-  return builder.finish(joined(joined(results, rows), {token}));
+  return builder.finish(joined(results, {token}));
 }
 
 }  // namespace weft::cluster

@@ -59,6 +59,8 @@ inline constexpr std::string_view kSizeNames = "nmk";
 
 /// A random program, and how to run it.
 struct Sample {
+  using Runner = std::function<std::vector<runtime::Datum>(const std::vector<runtime::Datum>&)>;
+
   Expression body;
   std::vector<Variable> inputs;
   bool may_drop_errors = false;  ///< It may fail in a value that it does not use.
@@ -66,6 +68,8 @@ struct Sample {
   bool rounds = false;
   bool flattened = false;  ///< The interpreter runs the flat versions that a GPU would get, instead of the CPU.
   compile::Options options;
+  /// If set, what runs the module in place of an ordinary program.
+  std::function<Runner(const ir::Module&, const compile::Options&)> runner;
   std::vector<Sizes> runs;
   std::uint64_t seed = 0;
 };

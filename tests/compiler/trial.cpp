@@ -51,7 +51,7 @@ struct Outcome {
   string error;
 };
 
-Outcome outcome_of(const Compiled& program, const Data& arguments) {
+Outcome outcome_of(const Sample::Runner& program, const Data& arguments) {
   try {
     return {program(arguments)};
   } catch (const Error& error) {
@@ -68,11 +68,12 @@ void limit_time(bool interpreting) {
   setitimer(ITIMER_PROF, interpreting ? &off : &limit, nullptr);
 }
 
-Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& reference, const Compiled& compiled) {
+Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& reference,
+                    const Sample::Runner& compiled) {
   runtime::reset_pool_statistics();
   const Data original = arguments_for(sample, sizes);
   limit_time(!sample.rounds);
-  const Outcome expected = outcome_of(reference, original);
+  const Outcome expected = outcome_of(std::cref(reference), original);
   limit_time(false);
   Data arguments = arguments_for(sample, sizes);
   if (const std::uint64_t placement = (sample.seed + sizes[1]) % 4; placement != 0) {
@@ -96,6 +97,13 @@ Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& re
   return {expected.error.empty() ? Verdict::Agrees : Verdict::FailsAlike};
 }
 
+Sample::Runner runner_for(const Sample& sample, const ir::Module& module) {
+  if (sample.runner) return sample.runner(module, sample.options);
+  const auto program =
+      std::make_shared<Compiled>(sample.flattened ? for_devices(module, true) : module, sample.options);
+  return [program](const Data& arguments) { return (*program)(arguments); };
+}
+
 Finding compare(const Sample& sample) {
   Verdict refusal = Verdict::Rejected;
   try {
@@ -106,7 +114,7 @@ Finding compare(const Sample& sample) {
     alone.threads = 1;
     alone.device = sample.rounds ? "cpu" : "interp";
     const Compiled reference(module, alone);
-    const Compiled compiled(sample.flattened ? for_devices(module, true) : module, sample.options);
+    const Sample::Runner compiled = runner_for(sample, module);
     Finding overall{Verdict::FailsAlike};
     for (const Sizes& sizes : sample.runs) {
       Finding finding = compare_run(sample, sizes, reference, compiled);
