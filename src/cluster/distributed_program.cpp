@@ -19,12 +19,13 @@ namespace {
 
 using runtime::Datum;
 
-/// The passes up to fusion. The others run on each process's module, as on any other.
+/// The passes up to fusion, alike for all devices, so that all processes come to communicate alike. Every pass then runs
+/// on each process's module, as on any other.
 passes::Settings fusion_only(const compile::Options& options) {
-  const compile::Settings resolved = compile::resolve(options);
-  passes::Settings settings = resolved.passes;
-  settings.keeps_borders = settings.keeps_borders || resolved.chooses;
-  append<std::string>(settings.disabled, {"flatten", "sort-histograms", "stage-entries", "slices", "delay"});
+  passes::Settings settings = compile::resolve(options).passes;
+  settings.for_devices = false;
+  settings.keeps_borders = true;
+  append<std::string>(settings.disabled, {"stage-entries", "slices", "delay"});
   return settings;
 }
 
