@@ -19,8 +19,8 @@ namespace {
 
 using runtime::Datum;
 
-/// The passes up to fusion, alike for all devices, so that all processes come to communicate alike. Every pass then runs
-/// on each process's module, as on any other.
+/// The passes up to fusion, alike for all devices, so that all processes come to communicate alike. Every pass then
+/// runs on each process's module, as on any other.
 passes::Settings fusion_only(const compile::Options& options) {
   passes::Settings settings = compile::resolve(options).passes;
   settings.for_devices = false;

@@ -91,17 +91,35 @@ class Cutter {
  private:
   /// For each border the largest key that has no more keys below it than the border has, or one that cuts as well.
   std::vector<std::uint64_t> find_pivots() {
-    std::vector<std::uint64_t> pivots(borders_.size());
-    Numbers reached(borders_.size());
-    for (std::uint64_t bit = std::uint64_t{1} << 63; bit != 0 && reached != borders_; bit >>= 1) {
-      const Numbers below = counts(mapped(pivots, [&](std::uint64_t pivot) { return pivot | bit; }), false);
+    const auto [least, greatest] = key_range();
+    std::vector<std::uint64_t> pivots(borders_.size(), least);
+    std::vector<std::uint64_t> limits(borders_.size(), greatest);
+    while (pivots != limits) {
+      std::vector<std::uint64_t> middles(pivots.size());
+      std::ranges::transform(limits, pivots, middles.begin(),
+                             [](auto high, auto low) { return std::midpoint(high, low); });
+      const Numbers below = counts(middles, false);
       for (std::size_t border = 0; border < borders_.size(); ++border) {
-        if (total(below, border) > borders_[border]) continue;
-        pivots[border] |= bit;
-        reached[border] = total(below, border);
+        const std::int64_t excess = total(below, border) - borders_[border];
+        if (excess <= 0) pivots[border] = middles[border];
+        if (excess >= 0) limits[border] = middles[border] - (excess > 0 ? 1 : 0);
       }
     }
     return pivots;
+  }
+
+  std::pair<std::uint64_t, std::uint64_t> key_range() {
+    using Range = std::pair<std::uint64_t, std::uint64_t>;
+    const Range own = count_ > 0 ? Range{key_at(0), key_at(count_ - 1)} : Range{UINT64_MAX, 0};
+    const std::vector<std::uint64_t> ends = line_.all_gather(std::vector{own.first, own.second});
+    Range all = own;
+    for (std::size_t k = 0; k < ends.size(); k += 2)
+      all = {std::min(all.first, ends[k]), std::max(all.second, ends[k + 1])};
+    return {std::min(all.first, all.second), all.second};
+  }
+
+  std::uint64_t key_at(std::int64_t position) const {
+    return sort_key(Scalar::load(type_, keys_.row(position).data()));
   }
 
   /// How many keys each process has below each pivot.
@@ -110,7 +128,7 @@ class Cutter {
       Rows left{0, count_};
       while (!left.empty()) {
         const std::int64_t middle = std::midpoint(left.begin, left.end);
-        const std::uint64_t key = sort_key(Scalar::load(type_, keys_.row(middle).data()));
+        const std::uint64_t key = key_at(middle);
         left = key < pivot || (with_ties && key == pivot) ? Rows{middle + 1, left.end} : Rows{left.begin, middle};
       }
       return left.begin;

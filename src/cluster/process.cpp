@@ -38,7 +38,7 @@ struct HostStep {
 
 Process::Process(Builder& builder, std::shared_ptr<Network> network, RegionId body, Id rank, Id token)
     : builder_(builder), network_(std::move(network)), rank_(rank) {
-  scopes_.push_back({Scope::Kind::Function, body, builder.current_region(), token});
+  scopes_.push_back({Scope::Kind::Function, body, Id::None, builder.current_region(), token});
 }
 
 Id Process::first(Axis axis) {
@@ -87,13 +87,15 @@ Ids Process::elements_of(Id vector, int count) {
 Ids Process::if_else(Id condition, const std::function<Ids()>& then, const std::function<Ids()>& otherwise) {
   if (const auto known = builder_.module().constant(condition)) return known->bits != 0 ? then() : otherwise();
   const auto side = [&](const std::function<Ids()>& work) {
-    return [&] { return in_scope(Scope::Kind::Barrier, RegionId::None, token(), work); };
+    return [&] { return in_scope({Scope::Kind::Barrier}, token(), work); };
   };
   return take_token(builder_.if_else(condition, side(then), side(otherwise)));
 }
 
-Ids Process::in_scope(Scope::Kind kind, RegionId source, Id token, const std::function<Ids()>& work) {
-  scopes_.push_back({kind, source, builder_.current_region(), token});
+Ids Process::in_scope(Scope scope, Id token, const std::function<Ids()>& work) {
+  scope.built = builder_.current_region();
+  scope.token = token;
+  scopes_.push_back(std::move(scope));
   Ids values = work();
   values.push_back(scopes_.back().token);
   scopes_.pop_back();
@@ -106,7 +108,7 @@ Ids Process::take_token(Ids results) {
   return results;
 }
 
-Id Process::gather_once(Id array, RegionId home, const std::function<Id()>& gather) {
+Id Process::gather_once(Id array, RegionId home, const std::function<Id(Id)>& gather) {
   for (const Scope& scope : scopes_) {
     if (const auto found = scope.gathered.find(array); found != scope.gathered.end()) return found->second;
   }
@@ -118,10 +120,19 @@ Id Process::gather_once(Id array, RegionId home, const std::function<Id()>& gath
   }
   const std::vector<Scope> inner(scopes_.begin() + static_cast<std::ptrdiff_t>(kept), scopes_.end());
   scopes_.resize(kept);
+  std::size_t valid_from = kept - 1;
   Id whole = Id::None;
-  builder_.build_in(scopes_.back().built, [&] { whole = gather(); });
-  scopes_.back().gathered.emplace(array, whole);
+  builder_.build_in(scopes_.back().built, [&] {
+    Id is_needed = builder_.boolean(true);
+    for (std::size_t k = 0; k < inner.size(); ++k) {
+      if (inner[k].condition == Id::None || !builder_.in_scope(inner[k].condition)) continue;
+      is_needed = both(builder_, is_needed, inner[k].condition);
+      valid_from = kept + k;
+    }
+    whole = gather(is_needed);
+  });
   scopes_.insert(scopes_.end(), inner.begin(), inner.end());
+  scopes_[valid_from].gathered.emplace(array, whole);
   return whole;
 }
 

@@ -62,10 +62,12 @@ class Process {
 
   /// A region under construction, outside all kernels.
   struct Scope {
+    /// A Barrier is a branch that no gather leaves.
     enum class Kind : std::uint8_t { Function, Loop, Branch, Barrier };
 
     Kind kind = Kind::Function;
     ir::RegionId source = ir::RegionId::None;  ///< What it is a copy of, if anything.
+    ir::Id condition = ir::Id::None;           ///< What holds in a Branch.
     ir::RegionId built = ir::RegionId::None;
     ir::Id token = ir::Id::None;
     std::unordered_map<ir::Id, ir::Id> gathered;  ///< Whole arrays, by their id in the source.
@@ -93,12 +95,13 @@ class Process {
   /// A branch that may hold steps. Its condition must be the same on all processes. Nothing is moved out of it.
   ir::Ids if_else(ir::Id condition, const std::function<ir::Ids()>& then, const std::function<ir::Ids()>& otherwise);
   /// Runs `work` in a scope for the builder's current region. Gives its values, and then the last token.
-  ir::Ids in_scope(Scope::Kind kind, ir::RegionId source, ir::Id token, const std::function<ir::Ids()>& work);
+  ir::Ids in_scope(Scope scope, ir::Id token, const std::function<ir::Ids()>& work);
   /// Takes the token from the end of a form's results, and gives the others.
   ir::Ids take_token(ir::Ids results);
 
-  /// What `gather` builds for an array of the source, once, and outside the loops that do not define it.
-  ir::Id gather_once(ir::Id array, ir::RegionId home, const std::function<ir::Id()>& gather);
+  /// What `gather` builds for an array of the source, once, and outside the loops that do not define it. `gather` gets
+  /// a Bool that is false only where its result cannot be needed.
+  ir::Id gather_once(ir::Id array, ir::RegionId home, const std::function<ir::Id(ir::Id is_needed)>& gather);
 
  private:
   ir::Builder& builder_;

@@ -46,14 +46,15 @@ Id Splitter::recompute(Id id) {
 Id Splitter::whole(Id id, const std::string& why) {
   const Part array = part(id);
   if (!source[id].type.is_array() || process.is_never_split(array.axis)) return array.local;
-  return process.gather_once(id, source[id].home, [&] {
+  return process.gather_once(id, source[id].home, [&](Id is_needed) {
     const Ids sizes = joined({array.axis.rows}, row_shape(builder, array.local));
     const auto gather = [&] {
       return Ids{is_formula(id) ? recompute(id)
                                 : moved({"gather", "the whole array is needed " + why}, array, builder.i64(0),
                                         {array.axis.rows, builder.boolean(false)}, drop(sizes, 1))};
     };
-    const Id whole = process.if_else(array.axis.is_split, gather, [&] { return Ids{array.local}; })[0];
+    const Id whole =
+        process.if_else(both(builder, array.axis.is_split, is_needed), gather, [&] { return Ids{array.local}; })[0];
     for (std::size_t axis = 0; axis < sizes.size(); ++axis)
       builder.state_shape(whole, static_cast<int>(axis), sizes[axis]);
     return whole;

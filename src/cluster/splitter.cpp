@@ -130,12 +130,15 @@ Parts Splitter::on_whole_arrays(Id id, const std::string& why) {
 Parts Splitter::either_way(Id id, Id is_worth_splitting, const std::function<Parts()>& split, const std::string& why) {
   if (const auto known = builder.module().constant(is_worth_splitting))
     return known->bits != 0 ? split() : on_whole_arrays(id, why);
-  const auto side = [&](Scope::Kind kind, const std::function<Parts()>& work) {
-    return process.in_scope(kind, RegionId::None, process.token(), [&] { return carriers_of(builder, work()); });
+  const auto side = [&](const Scope& scope, const std::function<Parts()>& work) {
+    return process.in_scope(scope, process.token(), [&] { return carriers_of(builder, work()); });
   };
   const Ids carried = builder.if_else(
-      is_worth_splitting, [&] { return side(Scope::Kind::Branch, split); },
-      [&] { return side(Scope::Kind::Barrier, [&] { return on_whole_arrays(id, why); }); });
+      is_worth_splitting,
+      [&] {
+        return side({Scope::Kind::Branch, RegionId::None, is_worth_splitting}, split);
+      },
+      [&] { return side({Scope::Kind::Barrier}, [&] { return on_whole_arrays(id, why); }); });
   return results_of(source[id], process.take_token(carried));
 }
 
@@ -154,13 +157,15 @@ Parts Splitter::results_of(const Node& node, const Ids& carried) {
 }
 
 Parts Splitter::branch(const Node& node) {
-  const auto side = [&](RegionId region) {
-    return [this, region] {
-      return process.in_scope(Scope::Kind::Branch, region, process.token(),
+  const auto side = [&](RegionId region, Id holds) {
+    return [this, region, holds] {
+      return process.in_scope({Scope::Kind::Branch, region, holds}, process.token(),
                               [&] { return carriers_of(builder, expand(region, {})); });
     };
   };
-  const Ids carried = builder.if_else(scalar(node.operands[0]), side(node.regions[0]), side(node.regions[1]));
+  const Id condition = scalar(node.operands[0]);
+  const Ids carried =
+      builder.if_else(condition, side(node.regions[0], condition), side(node.regions[1], negation(builder, condition)));
   return results_of(node, process.take_token(carried));
 }
 
@@ -178,7 +183,7 @@ Parts Splitter::loop(const Node& node) {
           if (axis > 0) builder.state_shape(state[k].local, axis, builder.size(initial[k].local, axis));
         }
       }
-      const Ids next = process.in_scope(Scope::Kind::Loop, region, carriers.back(),
+      const Ids next = process.in_scope({Scope::Kind::Loop, region}, carriers.back(),
                                         [&] { return carriers_of(builder, expand(region, state)); });
       // A condition gives only its Bool. The body runs after it in any case.
       return region == node.regions.back() ? next : take(next, 1);
