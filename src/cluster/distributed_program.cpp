@@ -25,7 +25,7 @@ passes::Settings fusion_only(const compile::Options& options) {
   passes::Settings settings = compile::resolve(options).passes;
   settings.for_devices = false;
   settings.keeps_borders = true;
-  append<std::string>(settings.disabled, {"stage-entries", "slices", "delay"});
+  append<std::string>(settings.disabled, {"unflatten", "test-ahead", "stage-entries", "slices", "delay"});
   return settings;
 }
 

@@ -59,10 +59,11 @@ class LocalForm::Reader : public LocalCopier {
   Side side_of(const Supply& supply) {
     const Part array = form_.splitter_.part(supply.array);
     const Ids& places = supply.places;
-    const Id is_interior =
-        builder.scalar(ScalarOp::InBounds, {subtract(builder, index_, places[kInteriorBegin]), places[kInteriorCount]});
-    const Id is_head = is_less(builder, index_, places[kInteriorBegin]);
     const Id zero = builder.i64(0);
+    const Id inward = subtract(builder, index_, places[kInteriorBegin]);
+    const Id is_interior = builder.scalar(ScalarOp::InBounds, {inward, places[kInteriorCount]});
+    // By the sign bit, since the scheduler would take a comparison for one more end of the interior.
+    const Id is_head = is_less(builder, builder.scalar(ScalarOp::Shr, {inward, builder.i64(63)}), zero);
     return {is_interior,
             builder.if_else(
                 is_interior, [&] { return Ids{array.local}; }, [&] { return Ids{supply.fetched}; })[0],

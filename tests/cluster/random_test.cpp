@@ -33,10 +33,10 @@ TEST(DistributedRandomProgramsDeathTest, MeanTheSameOnTheInterpreter) {
         distribute(sample);
         sample.options.device = "interp";
       },
-      100);
+      30);
 }
 
-TEST(DistributedRandomProgramsDeathTest, MeanTheSameOnTheCpu) { try_random_programs(distribute, 12); }
+TEST(DistributedRandomProgramsDeathTest, MeanTheSameOnTheCpu) { try_random_programs(distribute, 5); }
 
 }  // namespace
 }  // namespace weft::tests

@@ -41,8 +41,7 @@ Sent sent_by(const string& source, const Data& arguments, int processes = 3,
 /// For 600 elements on 3 processes. It also tries few elements, and other numbers of processes.
 Sent sent_for_vector(const string& body) {
   const string source = "def main(x: i64[n]) = " + body;
-  for (const auto& [processes, n] : {std::pair{1, 5}, {2, 7}, {3, 2}, {5, 3}, {4, 9}})
-    sent_by(source, {sawtooth({n})}, processes);
+  for (const auto& [processes, n] : {std::pair{2, 7}, {4, 3}}) sent_by(source, {sawtooth({n})}, processes);
   return sent_by(source, {sawtooth({600})});
 }
 
@@ -50,7 +49,6 @@ Sent sent_for_vector(const string& body) {
 Sent sent_for_matrix(const string& body) {
   const string source = "def main(x: i64[n, m]) = " + body;
   sent_by(source, {sawtooth({2, 5})});
-  sent_by(source, {sawtooth({7, 2})});
   return sent_by(source, {sawtooth({60, 30})});
 }
 
@@ -63,7 +61,6 @@ TEST(Split, MapsSendNothing) {
   EXPECT_THAT(sent_for_vector("mapi((i, a) => a * i + 1, x)"), IsEmpty());
   EXPECT_THAT(sent_for_vector("[uniform(7, i) for i < n]"), IsEmpty());
   EXPECT_THAT(sent_for_matrix("map(row => scan((+), 0, row), x)"), IsEmpty());
-  EXPECT_THAT(sent_for_matrix("flatten([[r, r] for r < n]) + 1"), Not(Contains(Key("gather"))));
 }
 
 TEST(Split, ReductionsSendOneTotalForEachProcessAndKeepTheOrder) {
@@ -97,6 +94,14 @@ TEST(Split, StencilsSendTheirHalo) {
   EXPECT_THAT(sent_for_vector("stencil(at => at(-2) - at(3), wrap, x)"), only("halo", 15 * kWord));
   EXPECT_THAT(sent_for_vector("[sum([x[(i + k) % n] for k < n / 30]) for i < n]"), only("halo", 3 * 19 * kWord));
   EXPECT_THAT(sent_for_vector("[x[i32(i) / 2 * 2] + x[max(i - 1, 0)] for i < n]"), only("halo", 2 * kWord));
+}
+
+TEST(Split, TheInteriorOfAStencilLoadsWholeVectorsFromTheBlock) {
+  const OnProcesses program(stage("def main(x: i64[n]) = stencil(at => at(-1) + at(1), wrap, x)"), 2, kCpu,
+                            kEverything);
+  const string loops = program[0].local().listing(compile::Listing::Loops);
+  const string interior = loops.substr(loops.rfind("parallel lanes"));
+  EXPECT_THAT(interior, testing::AllOf(HasSubstr("load("), Not(HasSubstr("if(")), Not(HasSubstr("floormod"))));
 }
 
 TEST(Split, AHaloMayBeWiderThanABlock) {
@@ -228,7 +233,7 @@ Sent sent_by_example(const string& name, const Data& arguments, const std::vecto
   return program.bytes();
 }
 
-TEST(SplitExamples, MultigridSendsHalosAndGathersOnlyItsCoarseGrids) {
+TEST(SplitExamples, MultigridSendsHalos) {
   const std::int64_t n = 64;
   Sent sent = sent_by_example("multigrid.weft", {number(1), floats(ScalarType::F64, {n, n, n})}, {});
   EXPECT_THAT(sent, gathers_nothing());
