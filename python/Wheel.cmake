@@ -4,7 +4,7 @@ find_program(WEFT_PATCHELF patchelf REQUIRED)
 # A file of each project whose code is compiled into the module.
 set(compiled_in
     LLVM=${LLVM_DIR}/LLVMConfig.cmake CLI11=${CLI11_CONFIG} Eigen=${Eigen3_CONFIG} nlohmann-json=${nlohmann_json_CONFIG}
-    stb=${WEFT_STB_HEADERS}/stb_image.h xxHash=${WEFT_XXHASH_HEADERS}/xxhash.h)
+    stb=${WEFT_STB_HEADERS}/stb_image.h xxHash=${WEFT_XXHASH_HEADERS}/xxhash.h zlib=${ZLIB_INCLUDE_DIR}/zlib.h)
 
 install(TARGETS weft_python LIBRARY DESTINATION weft COMPONENT wheel)
 install(CODE "set(module $<TARGET_FILE_NAME:weft_python>)

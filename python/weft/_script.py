@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 from weft import _core
 from weft._errors import Error, WeftAttributeError
 from weft._jit import Function, Math, Options
 
-__all__ = ["Script", "load"]
+__all__ = ["Script", "export", "load"]
 
 
 class Script:
@@ -56,3 +57,21 @@ def load(
     The options are those of `jit`. Records come back as named tuples.
     """
     return Script(os.fsdecode(path), Options.checked(device, threads, math))
+
+
+def export(
+    path: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    *entries: str,
+    name: str | None = None,
+    math: Math = "default",
+) -> None:
+    """Writes a `.weft` file's entry points into the folder as a C header and library, as `weft export` does."""
+    import subprocess
+
+    words = [os.path.abspath(path), "-o", os.path.abspath(folder), "--math", math]
+    words += [word for entry in entries for word in ("--entry", entry)] + (["--name", name] if name else [])
+    # The command takes over its process's signals, so it gets one of its own.
+    ended = subprocess.run([sys.executable, "-m", "weft", "export", *words], capture_output=True, errors="replace")
+    if ended.returncode != 0:
+        raise Error(ended.stderr.strip())

@@ -1,5 +1,6 @@
 """Text programs, called from Python."""
 
+import ctypes
 import pickle
 
 import numpy as np
@@ -77,3 +78,12 @@ def test_errors_name_the_line_of_the_text(script):
         script.mian
     with pytest.raises(weft.Error, match="absent.weft"):
         weft.load("absent.weft")
+
+
+def test_export(tmp_path):
+    (tmp_path / "prog.weft").write_text(TEXT)
+    weft.export(tmp_path / "prog.weft", tmp_path / "out", "narrow", name="small")
+    library = ctypes.CDLL(str(tmp_path / "out/libsmall.so"))
+    assert hasattr(library, "small_narrow") and not hasattr(library, "small_main")
+    with pytest.raises(weft.Error, match="absent"):
+        weft.export(tmp_path / "prog.weft", tmp_path / "out", "absent")

@@ -12,7 +12,9 @@ fail() {
 
 python3 -m venv venv
 pip=(venv/bin/pip --disable-pip-version-check --quiet)
-# Beside the ordinary build, so that ccache knows its files.
+# Beside the ordinary build and with its compiler, so that ccache knows the files.
+CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$1/CMakeCache.txt")
+export CXX
 "${pip[@]}" wheel --no-deps --config-settings build-dir="$1-wheel" "$source"
 wheel=$(echo weft_array-*.whl)
 "${pip[@]}" install "$wheel"
@@ -65,4 +67,9 @@ answer=$($weft run kernels.weft --entry inner '[1,2,3]' '[4,5,6]')
 status=0
 $weft run absent.weft 2>/dev/null || status=$?
 ((status == 1)) || fail "the command ends with status $status for a missing file"
+
+$weft export kernels.weft --entry kmeans_step -o out
+rm -r venv
+cc "$source/tests/package/kmeans.c" -Iout -Lout -lkernels -o kmeans
+[[ $(env -i LD_LIBRARY_PATH=out ./kmeans) == "(1.5, 1.5) (101.5, 1.5) (201.5, 1.5)" ]] || fail "an exported library"
 echo "$wheel ($(du -h "$wheel" | cut -f1)) works"
