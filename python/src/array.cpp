@@ -67,6 +67,7 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("shape", shape_of, "The size of each axis.")
       .def_prop_ro("_scalar_type", [](const Array& array) { return numpy::scalar_type(array.datum.element()); })
       .def_prop_ro("_cuda_device", [](const Array& array) { return cuda_number_of(array.home); })
+      .def_static("_mark_as_copy", mark_as_copy)
       .def("_offer_on_host", offer_on_host, nb::arg("copy"))
       .def("_offer_on_device", offer_on_device, nb::arg("copy"), nb::arg("stream"));
   module.def(

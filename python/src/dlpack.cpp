@@ -87,7 +87,9 @@ nb::object download(const Tensor& tensor, runtime::Device& device) {
 template <class Owner>
 nb::object offer(const runtime::Datum& array, void* address, std::unique_ptr<Owner> owner, bool is_writable,
                  int device_type, int device_number) {
-  const nb::capsule keeper(owner.get(), [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
+  const nb::capsule keeper(owner.get(), [](void* kept) noexcept {
+    without_gil([kept] { delete static_cast<Owner*>(kept); });  // It may wait for a device.
+  });
   owner.release();
   const std::vector<std::size_t> shape(array.shape().begin(), array.shape().end());
   const auto make = [&]<class View>(View) -> nb::object {
@@ -125,6 +127,19 @@ CudaArray take_cuda_array(nb::handle object) {
         runtime::borrow_on_device(*device, reinterpret_cast<std::uintptr_t>(tensor->data()), tensor->nbytes());
   });
   return taken;
+}
+
+void mark_as_copy(const nb::capsule& capsule) {
+  // The start of a DLManagedTensorVersioned, of which nanobind sets only the flag for read-only.
+  struct Head {
+    std::uint32_t version[2];
+    void* context;
+    void* deleter;
+    std::uint64_t flags;
+  };
+  constexpr std::uint64_t kIsCopied = 2;
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0)
+    static_cast<Head*>(capsule.data())->flags |= kIsCopied;
 }
 
 int cuda_number_of(const runtime::Device* device) {

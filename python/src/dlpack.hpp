@@ -28,5 +28,7 @@ int cuda_number_of(const runtime::Device* device);
 nanobind::object offer_on_host(const Array& array, bool copy);
 /// The same on the array's home, ready for the later commands of `stream`, unless that is -1.
 nanobind::object offer_on_device(const Array& array, bool copy, std::intptr_t stream);
+/// Sets the flag that says so, if the capsule has flags.
+void mark_as_copy(const nanobind::capsule& capsule);
 
 }  // namespace weft::python

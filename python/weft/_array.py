@@ -100,7 +100,10 @@ class Array(_core.ArrayData):
             if stream == 0 or stream < -1:
                 raise ValueError(f"a CUDA stream is None, -1, 1, 2 or a stream's address, and not {stream}")
             offered = self._offer_on_device(bool(copy), stream)
-        return offered.__dlpack__(max_version=max_version)
+        capsule = offered.__dlpack__(max_version=max_version)
+        if copy or wanted != own:
+            self._mark_as_copy(capsule)
+        return capsule
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -17,6 +17,8 @@ from weft._jit import Function
 if TYPE_CHECKING:
     from weft._script import Script
 
+_ON_CUDA = (2, 13)  # DLPack's device types for its own memory and for managed memory.
+
 
 class _Declared(NamedTuple):
     text: str
@@ -82,7 +84,7 @@ def _goes_as_it_is(value: Any, dtype: np.dtype[Any], rank: int) -> bool:
         return rank == 0 and is_small and (dtype.kind == "f" or (dtype == np.int64 and isinstance(value, int)))
     if isinstance(value, Array):
         return value.dtype == dtype and value.ndim == rank
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] != 1
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _ON_CUDA
 
 
 def _require_unchanged(array: NDArray[Any], converted: NDArray[Any], declared: _Declared, label: Label) -> None:

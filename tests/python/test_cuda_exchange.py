@@ -105,7 +105,7 @@ def test_a_capsule_keeps_the_memory_and_a_copy_has_its_own():
     result = on_cuda(M)
     shared, again, copied = (Consumer(result, 1, copy=copy) for copy in (None, False, True))
     assert shared.tensor.data == again.tensor.data != copied.tensor.data
-    assert (shared.managed.flags & 1, copied.managed.flags & 1) == (1, 0)
+    assert (shared.managed.flags, copied.managed.flags) == (1, 2)  # Read-only, and copied.
     del result
     gc.collect()
     np.asarray(on_cuda(-M))

@@ -34,6 +34,8 @@ cat >program.py <<'END'
 import re
 
 import numpy as np
+import numpy.random  # These load libraries of their own.
+import numpy.testing
 
 
 def libraries():
