@@ -1,6 +1,7 @@
 #include "cluster/links.hpp"
 
 #include <algorithm>
+#include <thread>
 #include <vector>
 
 #include "runtime/backoff.hpp"
@@ -39,13 +40,15 @@ void Links::exchange(std::span<const Outgoing> sends, std::span<Incoming> receiv
       if (!incoming.bytes.empty()) has_moved |= receive_piece(incoming);
       is_complete &= incoming.bytes.empty();
     }
-    if (is_complete && transport_.has_sent(channel_)) return;
+    const bool has_sent = transport_.has_sent(channel_);
+    if (is_complete && has_sent) return;
     if (has_moved) {
       backoff = {};
-    } else {
-      idle();
-      backoff.wait();
+      continue;
     }
+    idle();
+    // MPI may move a long message only while its sender calls it, so that one must not sleep.
+    has_sent ? backoff.wait() : std::this_thread::yield();
   }
 }
 

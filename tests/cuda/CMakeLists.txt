@@ -35,6 +35,9 @@ endfunction()
 cuda_test(prelude COMMAND $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_filter=*Cuda)
 cuda_test(api COMMAND $<TARGET_FILE:api_test> --gtest_brief=1 --gtest_filter=*OnDevice*/cuda)
 cuda_test(sort COMMAND $<TARGET_FILE:compiler_test> --gtest_brief=1 --gtest_filter=DeviceSort.*/cuda CONFIGURATIONS Large)
+add_test(NAME cuda_one_for_each_process COMMAND cluster_test --gtest_brief=1 --gtest_filter=LocalShare.*)
+set_tests_properties(cuda_one_for_each_process PROPERTIES
+                     ENVIRONMENT "LD_LIBRARY_PATH=${stand_in_folder};STAND_IN_DEVICES=90 90")
 
 set(gpu_check_folder ${PROJECT_SOURCE_DIR}/bench/gpu)
 add_test(NAME gpu_check COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check.sh ${stand_in_folder} ${gpu_check_folder}/check.sh
