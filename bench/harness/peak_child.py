@@ -9,5 +9,6 @@ import sys
 
 if __name__ == "__main__":
     status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
-    print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    # One write, since several processes may share the output.
+    sys.stdout.write(f"{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}\n")
     sys.exit(status)

@@ -7,7 +7,7 @@ import unittest
 from launch import EXAMPLES, HERE, ON_PROCESSES, WEFT, InFolder, distributed, np
 
 HEAT = EXAMPLES / "heat.weft"
-PEAK = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss)"
+PEAK = HERE.parents[1] / "bench/harness/peak_child.py"
 
 
 class Programs(InFolder):
@@ -48,7 +48,7 @@ class Programs(InFolder):
 
     def test_heat_on_four_processes_takes_under_35_percent_of_the_memory(self):
         np.save("plate", np.ones((6000, 6000)))
-        words = [sys.executable, "-c", PEAK, WEFT, "run", HEAT, 3, "plate.npy", "-o", "out.npy"]
+        words = [sys.executable, "-I", PEAK, WEFT, "run", HEAT, 3, "plate.npy", "-o", "out.npy"]
         alone = int(self.output(words))
         peaks = [int(peak) for peak in self.output([ON_PROCESSES, 4, *words, "--distribute"]).split()]
         self.assertEqual(len(peaks), 4)

@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -17,10 +18,11 @@ namespace weft::detail {
 class MpiTransport final : public Transport {
  public:
   /// Works on a duplicate, so its messages never meet the host's. Initialises MPI if the host has not.
-  explicit MpiTransport(MPI_Comm original) {
+  /// `threaded_level` is the least at which a thread of Weft's may call MPI. It is lower if no other code does.
+  explicit MpiTransport(MPI_Comm original, int threaded_level = MPI_THREAD_MULTIPLE) : threaded_level_(threaded_level) {
     if (is_finalised()) throw Error("error: MPI has been finalised");
     if (original == MPI_COMM_NULL) throw Error("error: the communicator is MPI_COMM_NULL");
-    initialise_once();
+    initialise_once(threaded_level);
     int joins_two_groups = 0;
     MPI_Comm_test_inter(original, &joins_two_groups);
     if (joins_two_groups != 0) throw Error("error: an intercommunicator cannot run a program");
@@ -37,12 +39,12 @@ class MpiTransport final : public Transport {
   }
 
   Seat seat() const override { return seat_; }
-  bool allows_any_thread() const override { return thread_level_ >= MPI_THREAD_SERIALIZED; }
+  bool allows_any_thread() const override { return thread_level_ >= threaded_level_; }
 
   const char* why_unusable() const override {
     if (is_finalised()) return "MPI has been finalised";
     int is_allowed = 1;
-    if (!allows_any_thread()) MPI_Is_thread_main(&is_allowed);
+    if (thread_level_ < MPI_THREAD_SERIALIZED) MPI_Is_thread_main(&is_allowed);
     return is_allowed != 0 ? nullptr
                            : "only the thread that initialised MPI may use it; ask MPI_Init_thread for "
                              "MPI_THREAD_SERIALIZED or more";
@@ -93,14 +95,18 @@ class MpiTransport final : public Transport {
     return answer != 0;
   }
 
-  static void initialise_once() {
+  static void initialise_once(int level) {
     int is_initialised = 0;
     MPI_Initialized(&is_initialised);
     if (is_initialised != 0) return;
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-    // A process that fails alone must not wait for the others: its launcher ends them.
-    on_exit([](int status, void* /*unused*/) { status == 0 ? finalise() : void(); }, nullptr);
+    MPI_Init_thread(nullptr, nullptr, level, &provided);
+    static const pid_t owner = getpid();
+    const auto at_exit = [](int status, void* /*unused*/) {
+      // A process that fails alone must not wait for the others: its launcher ends them. Nor must a forked child.
+      if (status == 0 && getpid() == owner) finalise();
+    };
+    on_exit(at_exit, nullptr);
   }
 
   /// A core is shared evenly among the processes that may run on it, however the launcher has bound them.
@@ -123,6 +129,7 @@ class MpiTransport final : public Transport {
   }
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
+  int threaded_level_;
   int thread_level_ = MPI_THREAD_SINGLE;
   Seat seat_;
   std::array<std::vector<MPI_Request>, 3> sends_;  ///< For each channel.
