@@ -56,14 +56,18 @@ class LocalForm::Reader : public LocalCopier {
     return builder.view(array, multiply(builder, row, row_elements(builder, array)), rest);
   }
 
+  /// By the sign bit, since the scheduler would take a comparison for one more end of the interior.
+  Id is_negative(Id index) {
+    return is_less(builder, builder.scalar(ScalarOp::Shr, {index, builder.i64(63)}), builder.i64(0));
+  }
+
   Side side_of(const Supply& supply) {
     const Part array = form_.splitter_.part(supply.array);
     const Ids& places = supply.places;
     const Id zero = builder.i64(0);
     const Id inward = subtract(builder, index_, places[kInteriorBegin]);
     const Id is_interior = builder.scalar(ScalarOp::InBounds, {inward, places[kInteriorCount]});
-    // By the sign bit, since the scheduler would take a comparison for one more end of the interior.
-    const Id is_head = is_less(builder, builder.scalar(ScalarOp::Shr, {inward, builder.i64(63)}), zero);
+    const Id is_head = is_negative(inward);
     return {is_interior,
             builder.if_else(
                 is_interior, [&] { return Ids{array.local}; }, [&] { return Ids{supply.fetched}; })[0],
@@ -78,7 +82,7 @@ class LocalForm::Reader : public LocalCopier {
     const Side& side = sides_.at(&supply);
     const Part array = form_.splitter_.part(supply.array);
     const auto place_of = [&](Id row) {
-      const Id turn = select(builder, is_less(builder, row, side.start), array.axis.rows, builder.i64(0));
+      const Id turn = select(builder, is_negative(subtract(builder, row, side.start)), array.axis.rows, builder.i64(0));
       return add(builder, row, add(builder, turn, subtract(builder, side.base, side.start)));
     };
     if (const Id source_row = form_.row_read_by(read); source_row != Id::None) {

@@ -102,6 +102,12 @@ TEST(Split, TheInteriorOfAStencilLoadsWholeVectorsFromTheBlock) {
   const string loops = program[0].local().listing(compile::Listing::Loops);
   const string interior = loops.substr(loops.rfind("parallel lanes"));
   EXPECT_THAT(interior, testing::AllOf(HasSubstr("load("), Not(HasSubstr("if(")), Not(HasSubstr("floormod"))));
+  // Any other comparison with the counter would end the interior where it starts.
+  const std::size_t bounds = loops.rfind("# map");
+  const string limits = loops.substr(bounds, loops.find("for(0, 2)", bounds) - bounds);
+  std::size_t ends = 0;
+  for (std::size_t at = 0; (at = limits.find("= min(", at + 1)) != string::npos;) ++ends;
+  EXPECT_EQ(ends, 2U) << "one for the halo and one for the wrap\n" << limits;
 }
 
 TEST(Split, AHaloMayBeWiderThanABlock) {
