@@ -11,7 +11,7 @@ using nest::Statement;
 
 namespace {
 
-/// The statement that steps the variable by a constant on each trip of the loop, or null.
+/// The statement that steps the variable by a constant on each trip, or null. A loop assigns its state after its test.
 const Statement* step_of(const nest::Program& program, const Statement& loop, Id variable) {
   const auto definers = nest::definers_in(loop.body());
   const Statement* step = nullptr;

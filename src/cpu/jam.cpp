@@ -46,7 +46,8 @@ class Jammer {
 
  private:
   void write_copy(const Statement& statement, nest::Renaming& copy) {
-    const bool is_shared = (statement.kind == Kind::Prefetch && statement.jam > 1) || (is_plain(statement) && !uses_any(statement, dependent_));
+    const bool is_shared = (statement.kind == Kind::Prefetch && statement.jam > 1) ||
+                           (is_plain(statement) && !uses_any(statement, dependent_));
     if (!is_shared || &copy == copies_.data()) {
       out_.add(nest::clone(out_.program(), statement, copy));
     } else {

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "cpu/variation.hpp"
 #include "nest/rewrites.hpp"
 
@@ -50,7 +49,7 @@ struct TileShape {
   int lanes;
   int trips;           ///< Of the jammed loop at a time, so that their accumulators fill the registers.
   std::int64_t block;  ///< Trips of the reduction at a time, so that their data fits the cache.
- bool prefetches;  ///< A narrow tile has no time to spare for that.
+  bool prefetches;     ///< A narrow tile has no time to spare for that.
 };
 
 std::int64_t block_length(const nest::Program& program, const Tile& tile);
@@ -59,7 +58,8 @@ nest::Block build_tile(nest::Writer& out, const Tile& tile, const Variations& va
 /// For one trip of the tile's reduction: asks for a part of what the next block will read.
 void prefetch_next_block(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape);
 /// For one trip of the jammed loop: asks for the start of a later row, in the block from `first` to `last`.
-void prefetch_next_rows(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape, nest::Id first, nest::Id last);
+void prefetch_next_rows(nest::Writer& out, const Tile& tile, const Variations& variations, TileShape shape,
+                        nest::Id first, nest::Id last);
 
 /// Writes the loop as several, each interleaving fewer trips than the one before. `trips` ends in 1.
 void write_jammed(nest::Writer& out, const nest::Statement& loop, const std::vector<int>& trips);

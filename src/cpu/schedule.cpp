@@ -234,7 +234,8 @@ class Scheduler {
       const auto tile = find_tile(statement, variations);
       const int trips = tile ? jammed_trips(*tile, variations, vectors) : 1;
       if (trips > 1) {
-        append(body, build_tile(out_, *tile, variations, {loop.lanes, trips, block_length(program_, *tile), vectors == kWideTile}));
+        append(body, build_tile(out_, *tile, variations,
+                                {loop.lanes, trips, block_length(program_, *tile), vectors == kWideTile}));
       } else if (transposes(statement, variations)) {
         const int side = std::min(target_.vector_bits / variations.data_bits(), kLongestStoredRow);
         append(body, out_.block([&] { write_jammed(out_, statement, {side, 1}); }));

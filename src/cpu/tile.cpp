@@ -91,7 +91,7 @@ class TileBuilder {
       out_.append(without_common_checks(prelude_));
       if (!reduction_.parallel) if_resumed(first, [&](const nest::Ids& earlier) { return earlier; });
       if (shape_.prefetches) prefetch_next_rows(out_, tile_, variations_, shape_, first, last);
-Statement reduction = reduction_;
+      Statement reduction = reduction_;
       reduction.operands = {first, last};
       reduction.body() = out_.block([&] {
         if (shape_.prefetches) prefetch_next_block(out_, tile_, variations_, shape_);

@@ -61,7 +61,7 @@ class Variations {
   const nest::Statement& loop_;
   std::unordered_map<nest::Id, Variation> variations_;
   std::unordered_map<nest::Id, int> declared_at_;  ///< How many divergent branches and loops enclose each variable.
-  nest::IdSet dying_;                              ///< Variables that only the lanes still in their loop will read.
+  nest::IdSet dying_;  ///< Only lanes still in its loop read such a variable, and all of them assign it.
   bool possible_ = true;
   bool changed_ = false;
   int data_bits_ = 0;

@@ -12,12 +12,12 @@ namespace {
 
 std::string_view name_of(Kind kind) {
   constexpr std::string_view kNames[] = {
-      "compute",    "declare",      "read",     "assign",      "check",        "trace",    "load",      "store",
-      "prefetch", "copy",       "sort",         "allocate", "scratch",     "retain",       "release",  "is_unique", "if",
-      "for",        "loop",         "continue", "call",        "yield",        "fold",     "append",    "tally",
-      "await_turn", "pass_turn",    "launch",   "fork",        "shrink",       "threads",  "foreign",   "place",
-      "group_size", "piece_length", "extent",   "open_window", "close_window", "dispatch", "carve",     "barrier",
-      "guard",      "stop",         "atomic",   "has_scratch"};
+      "compute",  "declare",    "read",         "assign",   "check",       "trace",        "load",     "store",
+      "prefetch", "copy",       "sort",         "allocate", "scratch",     "retain",       "release",  "is_unique",
+      "if",       "for",        "loop",         "continue", "call",        "yield",        "fold",     "append",
+      "tally",    "await_turn", "pass_turn",    "launch",   "fork",        "shrink",       "threads",  "foreign",
+      "place",    "group_size", "piece_length", "extent",   "open_window", "close_window", "dispatch", "carve",
+      "barrier",  "guard",      "stop",         "atomic",   "has_scratch"};
   static_assert(std::size(kNames) == static_cast<std::size_t>(Kind::HasScratch) + 1);
   return kNames[static_cast<int>(kind)];
 }

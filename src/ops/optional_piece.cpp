@@ -12,13 +12,15 @@ using namespace ir;
 
 namespace {
 
-/// The If that ends the region and chooses all the vectors, or None.
+/// The If that chooses all the vectors, if it ends the region or may be built again there. Otherwise None.
 Id closing_branch(const Module& module, RegionId region, const Ids& vectors) {
   const Id branch = producer_of(module, vectors[0]);
   const auto is_chosen = [&](Id vector) { return producer_of(module, vector) == branch; };
-  if (module[branch].kind != Kind::If || module[branch].home != region ||
-      !std::all_of(vectors.begin(), vectors.end(), is_chosen))
-    return Id::None;
+  if (module[branch].kind != Kind::If || !std::all_of(vectors.begin(), vectors.end(), is_chosen)) return Id::None;
+  const auto has_effect = [](const Node& node) {
+    return node.retention != Retention::IfUsed || node.kind == Kind::Call || node.kind == Kind::Foreign;
+  };
+  if (module[branch].home != region) return holds_within(module, module[branch], has_effect) ? Id::None : branch;
   const Ids& nodes = module[region].nodes;
   const auto only_measures = [&](Id id) { return module[id].kind == Kind::Size; };
   return std::all_of(std::find(nodes.begin(), nodes.end(), branch) + 1, nodes.end(), only_measures) ? branch : Id::None;
@@ -37,10 +39,14 @@ bool is_zero_or_one(const Module& module, Id size) {
          module[node.operands[0]].type.element == ScalarType::Bool;
 }
 
-bool is_optional(const Module& module, RegionId region, const Ids& vectors) {
+/// `budget` bounds the search, since branches that share their values could make it exponential.
+bool is_optional(const Module& module, RegionId region, const Ids& vectors, int& budget) {
+  if (--budget < 0) return false;
   const Id branch = closing_branch(module, region, vectors);
   if (branch == Id::None) return is_zero_or_one(module, module[vectors[0]].shape[0]);
-  const auto side_is = [&](RegionId side) { return is_optional(module, side, given_by(module, side, vectors)); };
+  const auto side_is = [&](RegionId side) {
+    return is_optional(module, side, given_by(module, side, vectors), budget);
+  };
   return std::all_of(module[branch].regions.begin(), module[branch].regions.end(), side_is);
 }
 
@@ -78,7 +84,8 @@ class EntryCopier : public Copier {
 }  // namespace
 
 std::optional<Ids> join_optional_pieces(Builder& builder, Id n, RegionId region, const Ids& vectors) {
-  if (vectors.empty() || !is_optional(builder.module(), region, vectors)) return std::nullopt;
+  int branches = 128;
+  if (vectors.empty() || !is_optional(builder.module(), region, vectors, branches)) return std::nullopt;
   const auto entry = [&](Id index) { return EntryCopier(builder, region, index).entry(region, vectors); };
   return drop(builder.compact(n, {static_cast<int>(vectors.size())}, entry), 1);
 }

@@ -53,6 +53,7 @@ class Unflattener : public Copier {
     if (!lengths_.contains(id)) return copy(id);
     const Id count = lookup(node.operands[0]);
     const Id length = lookup(lengths_.at(id));
+    // A remainder by 0 is some number, and no error.
     const Id is_whole = builder.scalar(Eq, {builder.scalar(Rem, {count, length}), builder.i64(0)});
     const Id suits = builder.scalar(And, {is_whole, builder.scalar(Le, {builder.i64(kShortestRow), length})});
     const auto flat = [&] {

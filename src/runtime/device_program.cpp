@@ -24,7 +24,7 @@ Refusal DeviceProgram::objection_to(int step, double bytes, double largest) cons
 
 int DeviceProgram::group_size_in(int step) const {
   const drivers::Properties& has = device_.properties();
-  // On a processor a group is a loop, which PoCL 3.1 gets wrong around such barriers. One work-item needs none.
+  // On any processor a group is a loop, which such barriers make slow, and in PoCL 3.1 wrong. One work-item needs none.
   const bool is_processor = !has.is_gpu && !has.model.starts_with("Oclgrind");
   return is_processor && step >= 0 && plan_.steps[step].is_tangled ? 1 : group_size_within(has.largest_group);
 }

@@ -64,6 +64,7 @@ TEST(Fusion, LeavesOneKernelAndNoIntermediateArray) {
 TEST(Fusion, ReachesIntoScansFiltersAndHistograms) {
   for (const string body : {"scan((+), 0, x * x + 1)", "scan((+), 0, x) * 2 + x", "filter(v => v > 9, x * x + 1)",
                             "flat_map(v => if v > 9 then [v] else [], x * x + 1)",
+                            "flat_map(v => if v > 9 then [1] else if v > 5 then [2] else [], x)",
                             "histogram((+), 0, 10, x % 10, x * x)", "scatter_unique(x, reverse(iota(n)), x * x)"}) {
     EXPECT_LT(usage_of("def main(x: i64[n]) = " + body).peak_bytes, kArrayBytes * 8 / 5) << body;
   }
