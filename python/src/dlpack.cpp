@@ -18,6 +18,22 @@ using Code = nb::dlpack::dtype_code;
 
 constexpr std::string_view kCudaPrefix = "cuda:";
 
+/// The start of a DLManagedTensorVersioned. nanobind reads no version, and sets only the flag for read-only.
+struct Head {
+  std::uint32_t major_version;
+  std::uint32_t minor_version;
+  void* context;
+  void* deleter;
+  std::uint64_t flags;
+};
+
+/// Null unless it is an unused capsule with a version.
+Head* head_of(nb::handle capsule) {
+  constexpr const char* kName = "dltensor_versioned";
+  if (PyCapsule_IsValid(capsule.ptr(), kName) == 0) return nullptr;
+  return static_cast<Head*>(PyCapsule_GetPointer(capsule.ptr(), kName));
+}
+
 nb::dlpack::dtype dtype_of(ScalarType type) {
   const Code code = is_float(type)      ? Code::Float
                     : is_signed(type)   ? Code::Int
@@ -45,6 +61,12 @@ Tensor ask_for_tensor(nb::handle object, std::uintptr_t stream) {
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
     capsule = produce(nb::arg("stream") = stream);  // A producer from before DLPack 1.0.
+  }
+  // Another major version may lay the tensor out differently. The unused capsule calls the deleter.
+  if (const Head* const head = head_of(capsule); head != nullptr && head->major_version != nb::dlpack::major_version) {
+    throw nb::buffer_error(fmt::format("cannot take an array of DLPack {}.{}: Weft reads version {}",
+                                       head->major_version, head->minor_version, nb::dlpack::major_version)
+                               .c_str());
   }
   Tensor tensor;
   if (!nb::try_cast(capsule, tensor, false)) throw nb::type_error("__dlpack__ did not return an unused DLPack capsule");
@@ -130,16 +152,8 @@ CudaArray take_cuda_array(nb::handle object) {
 }
 
 void mark_as_copy(const nb::capsule& capsule) {
-  // The start of a DLManagedTensorVersioned, of which nanobind sets only the flag for read-only.
-  struct Head {
-    std::uint32_t version[2];
-    void* context;
-    void* deleter;
-    std::uint64_t flags;
-  };
   constexpr std::uint64_t kIsCopied = 2;
-  if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0)
-    static_cast<Head*>(capsule.data())->flags |= kIsCopied;
+  if (Head* const head = head_of(capsule)) head->flags |= kIsCopied;
 }
 
 int cuda_number_of(const runtime::Device* device) {

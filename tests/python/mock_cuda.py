@@ -80,9 +80,9 @@ def bytes_of(stream, address, count):
 class Producer:
     """`view(values)` on a device. Its upload is still queued, and its deleter overwrites it."""
 
-    def __init__(self, values, view=lambda values: values, versioned=True, device=0):
+    def __init__(self, values, view=lambda values: values, versioned=True, device=0, version=(1, 0)):
         self.values, self.seen = values, view(values)
-        self.versioned, self.device = versioned, device
+        self.versioned, self.device, self.version = versioned, device, version
         self.stream = new_stream(device)
         self.memory = make("cuMemAlloc_v2", c_size_t(values.nbytes), device)
         self.upload(values)
@@ -122,7 +122,7 @@ class Producer:
         if not self.versioned and seen.flags.c_contiguous:
             tensor.strides = None
         deleter = Deleter(self.release)
-        managed = Versioned((1, 0), None, deleter, 1, tensor) if self.versioned else Legacy(tensor, None, deleter)
+        managed = Versioned(self.version, None, deleter, 1, tensor) if self.versioned else Legacy(tensor, None, deleter)
         self.kept.append(managed)
         return new_capsule(ctypes.addressof(managed), managed.name, None)
 

@@ -125,3 +125,9 @@ def test_the_host_can_ask_for_a_result():
     np.testing.assert_array_equal(np.from_dlpack(result, device="cpu"), 2 * M)
     with pytest.raises(BufferError, match="without a copy"):
         np.from_dlpack(result, device="cpu", copy=False)
+
+
+def test_only_the_major_version_of_a_capsule_must_match():
+    np.testing.assert_array_equal(on_cuda(Producer(M, version=(1, 99))), 2 * M)
+    with pytest.raises(BufferError, match="DLPack 2.0"):
+        on_cuda(Producer(M, version=(2, 0)))
