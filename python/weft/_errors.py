@@ -60,13 +60,22 @@ _CAUSES: tuple[tuple[str, type[Error]], ...] = (
     (r"recursion too deep", WeftRecursionError),
     (r"the Python integer", WeftOverflowError),
     (r"size |negative |the step of a slice|\w+ of an empty array|there is no device|.* has no axis", WeftValueError),
-    (r"an argument or result has rank", WeftTypeError),
+    (r"(an argument or|a) result has rank", WeftTypeError),
+)
+
+
+_ONLY_KNOWN_ONES_FIT = (
+    "Operators repeat an axis of size 1 only if the function itself makes it so, as x[:, None], x[:, 0:1] and "
+    "keepdims=True do."
 )
 
 
 def from_message(text: str, while_tracing: bool) -> Error:
     """The exception for a message of the compiler or the runtime, which have one class for all mistakes."""
-    cause = text.partition("error: ")[2] or text
+    place, _, cause = text.partition("error: ")
+    cause = cause or text
+    if re.match(r"size mismatch: (1 and \d+|\d+ and 1)$", cause, re.MULTILINE) and ".weft:" not in place:
+        text += f"\n{_ONLY_KNOWN_ONES_FIT}"
     for pattern, kind in _CAUSES:
         if re.match(pattern, cause):
             return kind(text)

@@ -1,6 +1,7 @@
 """Square brackets pick what they pick in NumPy."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -70,3 +71,42 @@ def test_small_arrays_unpack():
         return weft.array([b, a])
 
     assert_same(run(swap, np.array([1, 2])), np.array([4, 2]))
+
+
+ONE_WIDE = """m - m[:, 0:1]; m[:1] * m; m - m[:, -1:]; m[:, i : i + 1] - m; m - m[i - 1 : i]; m[:, :1] * m[:1]
+m[:1] + m[1:2]; m / (m[:, -2:-1] + 1); (m[:1] + m[-1:]) * m; m[:1] + m.sum(0, keepdims=True); m[:, :1].T + m[:, :1]"""
+
+
+@pytest.mark.parametrize("text", ONE_WIDE.replace("\n", "; ").split("; "))
+def test_a_slice_of_one_element_fits_any_size(text):
+    """NumPy refuses where such a slice is empty and the other side is not."""
+    function = eval(f"lambda m, i: {text}")
+    compiled = weft.jit(function, device="interp")
+    for shape in [(3, 4), (2, 2), (0, 3), (3, 0), (0, 0)]:
+        m = np.arange(float(np.prod(shape))).reshape(shape)
+        for i in (0, 1, 3):
+            try:
+                expected = function(m, i)
+            except ValueError:
+                with pytest.raises(ValueError, match="size mismatch"):
+                    compiled(m, i)
+            else:
+                assert_same(compiled(m, i), expected)
+
+
+def test_a_slice_of_one_element_fuses_and_may_be_empty():
+    f = weft.jit(lambda m: m - m[:, :1], device="cpu")
+    assert f(np.arange(6.0).reshape(2, 3)).tolist() == [[0, 1, 2]] * 2
+    assert f.statistics().launches == 1
+    assert f(np.zeros((10**6, 0))).shape == (10**6, 0)
+
+
+def test_another_axis_of_size_one_says_what_to_write():
+    with pytest.raises(ValueError, match=r"(?s)size mismatch: 3 and 1.*x\[:, 0:1\]"):
+        run(lambda m, column: m + column, np.zeros((2, 3)), np.zeros((2, 1)))
+
+
+def test_pythons_rounding_of_a_scalar_gives_an_index():
+    assert_like_numpy(
+        lambda x, t: (x[round(t)], x[math.floor(t)], x[math.ceil(t)] * round(t)), np.arange(4, dtype="f4"), 1.5
+    )

@@ -131,6 +131,9 @@ np.diff(m); np.outer(v, m); np.add.outer(v, m); np.linalg.norm(m, axis=1); np.ex
 np.zeros_like(m); np.ones_like(v, dtype=bool); np.full_like(c, 7); np.count_nonzero(m); np.searchsorted(np.sort(v), m)
 np.square(v); np.trunc(v); np.isfinite(v); np.logical_and(m, v); np.logical_not(v); np.exp2(v); np.fmod(m, 2)
 np.degrees(v); np.reshape(m, (2, -1)); np.transpose(c, (0, 2, 1)); np.shape(m); np.power(v, 2); np.arctan2(v, m)
+np.roll(m, (1, -1), (0, 1)); np.roll(c, 1, (0, 2)); np.flip(c, (0, -1)); np.hstack([v, v[0]]); np.hstack([m, m])
+np.vstack([m, v]); np.concatenate([m, m], None); np.take(m, [5, -1]); np.take(m, [1, 0], 1); np.clip(v, min=0)
+np.clip(v, a_min=None, a_max=1); np.argsort(v, kind="stable"); c.mean(0, np.float32); v.astype(float, copy=False)
 """
 
 

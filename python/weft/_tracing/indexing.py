@@ -5,15 +5,16 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, SupportsIndex, TypeAlias
 
 from weft._errors import WeftIndexError, WeftValueError
 from weft._tracing import constants
 from weft._tracing.boundary import Placeholder, take
-from weft._tracing.lifting import Broadcast
+from weft._tracing.lifting import Broadcast, note_short
 from weft._tracing.state import builder, fail
 from weft._tracing.terms import (
     Term,
+    are_same,
     cast,
     checked,
     constant,
@@ -115,6 +116,15 @@ def _ends(start: Term | None, stop: Term | None, size: Term, forwards: bool) -> 
     return first, scalar("sub", end, first)
 
 
+def _picks_one(start: Term | None, stop: Term | None) -> bool:
+    """Whether it is `i : i + 1`, `:1` or `-1:`, which is empty only where the array has no such element."""
+    if stop is None:
+        return start is not None and start.number() == -1
+    return are_same(scalar("add", start or constant(0), 1), stop) or are_same(
+        scalar("sub", stop, 1), start or constant(0)
+    )
+
+
 def _run(given: slice, size: Term) -> _Run:
     start, stop, step = _bound(given.start), _bound(given.stop), _bound(given.step) or constant(1)
     if not start and not stop and step.number() in (1, -1):
@@ -129,7 +139,10 @@ def _run(given: slice, size: Term) -> _Run:
         first, span = (scalar("select", scalar("lt", 0, step), *pair) for pair in pairs)
     stride = scalar("abs", scalar("max", step, -I64.greatest))
     count = scalar("add", scalar("floordiv", scalar("sub", span, 1), stride), 1)
-    return _Run(first, step, scalar("max", count, 0))
+    length = scalar("max", count, 0)
+    if known == 1 and _picks_one(start, stop):
+        note_short(length)
+    return _Run(first, step, length)
 
 
 def position(index: Term, size: Term, is_known: bool) -> Term:
@@ -223,9 +236,10 @@ def _general(array: Term, entries: Sequence[_Entry], spare_axes: int) -> Term:
 
 def axis_of(axis: object, rank: int) -> int:
     """An axis that the user names, counted from the first."""
-    if isinstance(axis, Placeholder) or not hasattr(axis, "__index__"):
+    known = take(axis).number() if isinstance(axis, Placeholder) else axis
+    if not isinstance(known, SupportsIndex):
         fail('an axis must be an integer that is known while tracing; to pass one, write @weft.jit(static="axis")')
-    number: int = axis.__index__()
+    number = operator.index(known)
     if not -rank <= number < rank:
         fail(f"an array of rank {rank} has no axis {number}", WeftValueError)
     return number % rank

@@ -1,9 +1,22 @@
 """Laying operands over one another: part by part, then element by element."""
 
+import functools
 from collections.abc import Callable, Sequence
 
-from weft._tracing.state import fail
-from weft._tracing.terms import Term, compose, constant, element_at, same_size, sizes, tabulate
+from weft._tracing.state import builder, current, fail
+from weft._tracing.terms import (
+    Term,
+    are_same,
+    checked,
+    compose,
+    constant,
+    element_at,
+    same_size,
+    scalar,
+    sizes,
+    tabulate,
+    trees,
+)
 from weft._tracing.types import alignment
 
 
@@ -27,25 +40,59 @@ def over_parts(name: str, operands: Sequence[Term], function: Callable[[Sequence
     return compose(model.form, [over_parts(name, row, function) for row in zip(*columns)], rank)
 
 
+def note_short(size: Term) -> None:
+    """For the size of a slice such as `0:1`. It is 1, and so fits any size, unless the slice is empty."""
+    current().short_sizes.append(size)
+
+
+def _is_short(size: Term) -> bool:
+    if (number := size.number()) is not None:
+        return number == 1
+    return any(builder().in_scope(each.tree) and are_same(each, size) for each in current().short_sizes)
+
+
+def _met(short: Sequence[Term], others: Sequence[Term]) -> Term:
+    """The size that those of one axis make together."""
+    if not others:
+        least = functools.reduce(functools.partial(scalar, "min"), short)
+        if least.number() is None and not _is_short(least):
+            note_short(least)
+        return least
+    met = functools.reduce(same_size, others)
+    for size in short:
+        if size.number() is None:
+            fits = scalar("or", scalar("eq", size, 1), scalar("eq", size, met))
+            builder().require(fits.tree, "size mismatch: {} and {}", trees([met, size]))
+    return met
+
+
+def _first(size: Term) -> Term:
+    """The index 0. The check never fails, but keeps the read inside a loop that may have no trips."""
+    zero = constant(0)
+    return checked(scalar("inbounds", zero, size), zero, "index 0 is out of bounds for size {}", size)
+
+
 class Broadcast:
-    """The shape that others make together. An axis known to have size 1, as from `x[:, None]`, fits any size."""
+    """The shape that others make together. An axis from `x[:, None]` or `x[:, 0:1]` fits any size."""
 
     def __init__(self, shapes: Sequence[Sequence[Term]]) -> None:
-        self._stretches = [[size.number() == 1 for size in shape] for shape in shapes]
-        met: list[Term | None] = [None] * max(map(len, shapes), default=0)
-        for shape, stretches in zip(shapes, self._stretches):
-            for axis in range(-len(shape), 0):
-                if not stretches[axis]:
-                    known = met[axis]
-                    met[axis] = shape[axis] if known is None else same_size(known, shape[axis])
-        self.shape = [size or constant(1) for size in met]
+        self._stretched: list[dict[int, Term]] = [{} for _ in shapes]  # By axis, counted from the end.
+        self.shape: list[Term] = []
+        for axis in range(-max(map(len, shapes), default=0), 0):
+            own = {k: shape[axis] for k, shape in enumerate(shapes) if len(shape) >= -axis}
+            short = {k: size for k, size in own.items() if _is_short(size)}
+            met = _met([*short.values()], [size for k, size in own.items() if k not in short])
+            self.shape.append(met)
+            for k, size in short.items():
+                if size.number() == 1 or not are_same(size, met):
+                    self._stretched[k][axis] = size
+        self._ranks = [len(shape) for shape in shapes]
 
     def elements_at(self, arrays: Sequence[Term], indices: Sequence[Term]) -> list[Term]:
-        elements = []
-        for array, stretches in zip(arrays, self._stretches):
-            own = indices[len(indices) - len(stretches) :]
-            elements.append(element_at(array, [constant(0) if fits else i for i, fits in zip(own, stretches)]))
-        return elements
+        return [
+            element_at(array, [_first(short[axis]) if axis in short else indices[axis] for axis in range(-rank, 0)])
+            for array, rank, short in zip(arrays, self._ranks, self._stretched)
+        ]
 
 
 def over_axes(name: str, leaves: Sequence[Term], function: Callable[..., Term]) -> Term:

@@ -113,14 +113,55 @@ def _on_axis(function: Callable[[Value], Value], a: Value, axis: int) -> Value:
     return function(a.swapaxes(0, axis)).swapaxes(0, axis)
 
 
-def _roll(a: Value, shift: Operand, axis: int | None = None) -> Value:
+def _roll(a: Value, shift: Operand, axis: totals.Axes = None) -> Value:
     if axis is None:
         return arrays.rotate(-shift, a.ravel()).reshape(a.shape)
-    return _on_axis(lambda rows: arrays.rotate(-shift, rows), a, axis)
+    for by, each in zip(*_paired(shift, axis)):
+        a = _on_axis(functools.partial(arrays.rotate, -by), a, each)
+    return a
 
 
-def _flip(m: Value, axis: int | None = None) -> Value:
-    return m[(slice(None, None, -1),) * m.ndim] if axis is None else _on_axis(arrays.reverse, m, axis)
+def _paired(shift: Operand, axis: Operand) -> list[Sequence[Operand]]:
+    """Each is one item or several, and one stands for all."""
+    given = [each if isinstance(each, tuple | list) else [each] for each in (shift, axis)]
+    count = max(map(len, given))
+    if any(len(each) not in (1, count) for each in given):
+        fail(f"numpy.roll got {len(given[0])} shifts for {len(given[1])} axes")
+    return [[*each] * (count // len(each)) for each in given]
+
+
+def _flip(m: Value, axis: totals.Axes = None) -> Value:
+    axes = range(m.ndim) if axis is None else indexing.axes_of(axis, m.ndim)
+    return m[tuple(slice(None, None, -1 if each in axes else 1) for each in range(m.ndim))]
+
+
+def _with_rank(least: int, items: Sequence[Operand]) -> list[Value]:
+    """Each with leading axes added."""
+    return [whole[(None,) * max(least - whole.ndim, 0)] for whole in map(array, items)]
+
+
+def _hstack(items: Sequence[Operand]) -> Value:
+    parts = _with_rank(1, items)
+    return arrays.concat(*parts, axis=min(parts[0].ndim - 1, 1))
+
+
+def _concatenate(items: Sequence[Operand], axis: int | None = 0) -> Value:
+    if axis is None:
+        return arrays.concat(*(array(each).ravel() for each in items))
+    return arrays.concat(*items, axis=axis)
+
+
+def _take(a: Operand, indices: Operand, axis: int | None = None) -> Value:
+    whole = array(a)
+    if axis is None:
+        return whole.ravel()[indices]
+    return whole[(*[slice(None)] * indexing.axis_of(axis, whole.ndim), indices)]
+
+
+def _clip(
+    a: Operand, a_min: Operand = None, a_max: Operand = None, *, min: Operand = None, max: Operand = None
+) -> Value:
+    return array(a).clip(min if a_min is None else a_min, max if a_max is None else a_max)
 
 
 def _norm(x: Value, *, axis: totals.Axes = None, keepdims: bool = False) -> Value:
@@ -128,7 +169,7 @@ def _norm(x: Value, *, axis: totals.Axes = None, keepdims: bool = False) -> Valu
     return math.sqrt(totals.sum(floats * floats, axis, keepdims=keepdims))
 
 
-_METHODS = "sum prod mean var std min max any all argmin argmax cumsum cumprod argsort dot clip round ravel swapaxes"
+_METHODS = "sum prod mean var std min max any all argmin argmax cumsum cumprod argsort dot round ravel swapaxes"
 
 _FUNCTIONS: dict[str, Function] = {
     **{name: _as_method(name) for name in _METHODS.split()},
@@ -140,9 +181,13 @@ _FUNCTIONS: dict[str, Function] = {
     "size": lambda a: a.size,
     "reshape": lambda a, shape: a.reshape(shape),
     "transpose": lambda a, axes=None: a.transpose(axes),
-    "concatenate": lambda items, axis=0: arrays.concat(*items, axis=axis),
+    "concatenate": _concatenate,
+    "hstack": _hstack,
+    "vstack": lambda items: arrays.concat(*_with_rank(2, items)),
+    "take": _take,
+    "clip": _clip,
     "outer": lambda a, b: array(a).ravel()[:, None] * array(b).ravel(),
-    "sort": lambda a, axis=-1: a._along(axis, selecting.sort),
+    "sort": lambda a, axis=-1, kind=None: a._along(axis, selecting.sort),
     "unique": lambda a: selecting.unique(a.ravel()),
     "searchsorted": lambda a, v: selecting.search_sorted(a, v),
     "count_nonzero": lambda a, axis=None: totals.sum(a != 0, axis),

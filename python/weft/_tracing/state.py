@@ -21,6 +21,7 @@ class Trace:
         self.token = object()  # What placeholders keep, so that one that escapes does not keep the whole trace.
         self.forms: list[Form] = []
         self.constants: dict[Hashable, tuple[Any, Tree]] = {}  # Captured arrays, with their parameters, in order.
+        self.short_sizes: list[Any] = []  # The terms that are known to be 0 or 1.
         self.definitions: list[Any] = []  # Of the recursive functions whose bodies are running.
 
 

@@ -137,6 +137,11 @@ def product(factors: Sequence[Term]) -> Term:
     return functools.reduce(functools.partial(scalar, "mul"), factors, constant(1))
 
 
+def are_same(left: Term, right: Term) -> bool:
+    """Whether two integers are known to be equal while tracing."""
+    return scalar("eq", left, right).number() == 1
+
+
 def same_size(left: Term, right: Term) -> Term:
     return Term(builder().same_size(left.tree, right.tree), Type(I64))
 

@@ -47,13 +47,21 @@ class Value(Operators, Refusals):
         return give(indexing.subscript(take(self), key))
 
     def __round__(self, digits: int | None = None) -> Value:
-        return self.round(digits or 0)
+        return self._whole(math.round) if digits is None else self.round(digits)
 
     def __floor__(self) -> Value:
-        return math.floor(self)
+        return self._whole(math.floor)
 
     def __ceil__(self) -> Value:
-        return math.ceil(self)
+        return self._whole(math.ceil)
+
+    @operation
+    def _whole(self, rounding: math.Unary) -> Value:
+        """Python's own rounding makes an integer of a float, which can then be an index or a size."""
+        rounded = rounding(self)
+        kind = self._term.type
+        is_float = kind.form is None and kind.rank == 0 and kind.element.category == Category.FLOAT
+        return give_integer(terms.cast(take(rounded), I64)) if is_float else rounded
 
     def __copy__(self) -> Value:
         return self
@@ -88,8 +96,8 @@ class Value(Operators, Refusals):
         """With all axes reversed."""
         return self.transpose()
 
-    def astype(self, dtype: object) -> Value:
-        """Cast to a type of Weft or NumPy."""
+    def astype(self, dtype: object, *, copy: bool = True) -> Value:
+        """Cast to a type of Weft or NumPy. Nothing can change a value, so `copy` makes no difference."""
         return scalar_types.astype(self, dtype)
 
     def copy(self) -> Value:
@@ -139,9 +147,9 @@ class Value(Operators, Refusals):
         """As in NumPy, which multiplies small integers in 64 bits. `weft.product` keeps their type."""
         return totals.product(self._widened(dtype), axis, keepdims=keepdims)
 
-    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> Value:
+    def mean(self, axis: Axes = None, dtype: object = None, *, keepdims: bool = False) -> Value:
         """The mean of all elements, or along axes."""
-        return totals.mean(self, axis, keepdims=keepdims)
+        return totals.mean(self if dtype is None else self.astype(dtype), axis, keepdims=keepdims)
 
     @operation
     def var(self, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
@@ -181,8 +189,8 @@ class Value(Operators, Refusals):
         """The running products along an axis, or of all elements."""
         return self._widened(dtype)._along(axis, lambda vector: combining.scan(math.multiply, 1, vector))
 
-    def argsort(self, axis: int | None = -1) -> Value:
-        """The indices that sort each vector along an axis. It is stable."""
+    def argsort(self, axis: int | None = -1, kind: str | None = None) -> Value:
+        """The indices that sort each vector along an axis. It is stable, whatever the `kind`."""
         return self._along(axis, selecting.argsort)
 
     def dot(self, b: Operand) -> Value:
