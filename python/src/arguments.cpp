@@ -24,6 +24,13 @@ bool has(const nb::tuple& all, nb::handle one) {
   return all.size() > 0 && PySequence_Contains(all.ptr(), one.ptr()) == 1;
 }
 
+/// Tells equal objects apart by what they hold, such as two dataclasses with a field of 1 and of 1.0.
+bool prints_alike(nb::handle left, nb::handle right) {
+  const bool prints_its_address = Py_TYPE(left.ptr())->tp_repr == PyBaseObject_Type.tp_repr;
+  return prints_its_address || PyUnicode_CheckExact(left.ptr()) || PyLong_CheckExact(left.ptr()) ||
+         PyMethod_Check(left.ptr()) || nb::repr(left).equal(nb::repr(right));
+}
+
 /// 1, 1.0 and True are equal in Python, and so are 0.0 and -0.0, but each traces in its own way.
 bool is_same_static(nb::handle left, nb::handle right) {
   if (left.is(right)) return true;
@@ -32,7 +39,7 @@ bool is_same_static(nb::handle left, nb::handle right) {
     const auto bits = [](nb::handle number) { return std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(number.ptr())); };
     return bits(left) == bits(right);
   }
-  if (!PyTuple_Check(left.ptr())) return left.equal(right);
+  if (!PyTuple_Check(left.ptr())) return left.equal(right) && prints_alike(left, right);
   const auto lefts = nb::borrow<nb::tuple>(left);
   const auto rights = nb::borrow<nb::tuple>(right);
   bool is_same = lefts.size() == rights.size();

@@ -20,7 +20,7 @@ struct Signature {
     bool operator==(const Node&) const = default;
   };
 
-  /// Static objects must have the same type and compare equal. Comparing them may run Python code.
+  /// Static objects must have the same type, and compare and print alike. Comparing them may run Python code.
   bool matches(const Signature& other) const;
   /// Of the positional arguments and of the keywords.
   std::pair<Layout, Layout> layouts() const;

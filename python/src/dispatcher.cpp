@@ -13,6 +13,21 @@ namespace nb = nanobind;
 namespace weft::python {
 namespace {
 
+/// A call keeps its trace alive, since another thread may drop it meanwhile.
+using Shared = std::shared_ptr<const Specialisation>;
+
+/// A function that is passed a new lambda at each call would otherwise grow for ever.
+constexpr std::size_t kMostTraces = 256;
+
+/// In the order of weft.Statistics.
+nb::tuple statistics_of(const Specialisation& specialisation) {
+  compile::Statistics part;
+  without_gil([&] { part = specialisation.program().statistics(); });
+  const runtime::TransferCounts& moved = part.transfers;
+  return nb::make_tuple(1, part.kernels_compiled, part.kernels_loaded, part.launches, part.compile_seconds,
+                        moved.uploads, moved.uploaded_bytes, moved.downloads, moved.downloaded_bytes);
+}
+
 /// Holds a lock of Python's, which lets go of the GIL while it waits.
 class Holding {
  public:
@@ -37,19 +52,19 @@ class Dispatcher {
 
   /// `keywords` may be null.
   nb::object call(nb::handle self, nb::handle positional, nb::handle keywords) {
-    if (is_tracing()) return call_in_trace(function_, positional, or_empty(keywords));
+    if (is_tracing()) return call_in_trace(function_, parameters_.statics, positional, or_empty(keywords));
     Arguments arguments(parameters_, positional, keywords);
-    if (const Specialisation* known = look_up(arguments.signature())) return known->run(arguments);
+    if (const Shared known = look_up(arguments.signature())) return known->run(arguments);
     const nb::object fitted = self.attr("_fit")(positional, or_empty(keywords));
-    if (fitted.is_none()) return find(self, arguments.signature()).run(arguments);
+    if (fitted.is_none()) return find(self, arguments.signature())->run(arguments);
     Arguments converted(parameters_, fitted, {});
-    return find(self, converted.signature()).run(converted);
+    return find(self, converted.signature())->run(converted);
   }
 
   std::string listing(nb::handle self, int stage, const nb::tuple& positional, const nb::dict& keywords) {
-    const compile::Program& program = find(self, Arguments(parameters_, positional, keywords).signature()).program();
+    const Shared found = find(self, Arguments(parameters_, positional, keywords).signature());
     std::string text;
-    without_gil([&] { text = program.listing(static_cast<compile::Listing>(stage)); });
+    without_gil([&] { text = found->program().listing(static_cast<compile::Listing>(stage)); });
     return text;
   }
 
@@ -60,17 +75,10 @@ class Dispatcher {
     return Specialisation(function_, arguments.signature(), timed).explain(arguments);
   }
 
-  /// For each trace, in the order of weft.Statistics.
+  /// For each trace that is kept.
   nb::list statistics() const {
     nb::list all;
-    for (std::size_t k = 0; k < known_.size(); ++k) {
-      const compile::Program& program = known_[k]->program();
-      compile::Statistics part;
-      without_gil([&] { part = program.statistics(); });
-      const runtime::TransferCounts& moved = part.transfers;
-      all.append(nb::make_tuple(1, part.kernels_compiled, part.kernels_loaded, part.launches, part.compile_seconds,
-                                moved.uploads, moved.uploaded_bytes, moved.downloads, moved.downloaded_bytes));
-    }
+    for (const Shared& specialisation : std::vector(known_)) all.append(statistics_of(*specialisation));
     return all;
   }
 
@@ -92,24 +100,31 @@ class Dispatcher {
     return keywords.is_valid() ? nb::borrow<nb::dict>(keywords) : nb::dict();
   }
 
-  const Specialisation* look_up(const Signature& signature) const {
-    for (std::size_t k = known_.size(); k-- > 0;) {  // The list may grow while static arguments are compared.
-      if (known_[k]->signature().matches(signature)) return known_[k].get();
+  Shared look_up(const Signature& signature) const {
+    for (std::size_t k = known_.size(); k-- > 0;) {  // The list may change while static arguments are compared.
+      if (known_[k]->signature().hash != signature.hash) continue;
+      if (Shared known = known_[k]; known->signature().matches(signature)) return known;
     }
     return nullptr;
   }
 
-  const Specialisation& find(nb::handle self, const Signature& signature) {
+  Shared find(nb::handle self, const Signature& signature) {
     const Holding tracing(self.attr("_tracing_lock")());
-    if (const Specialisation* known = look_up(signature)) return *known;
-    auto made = std::make_unique<const Specialisation>(function_, signature, options_);
-    return *known_.emplace_back(std::move(made));
+    if (Shared known = look_up(signature)) return known;
+    Shared made = std::make_shared<const Specialisation>(function_, signature, options_);
+    known_.push_back(made);
+    if (known_.size() > kMostTraces) {
+      const Shared oldest = known_.front();
+      known_.erase(known_.begin());
+      self.attr("_note_dropped")(statistics_of(*oldest));
+    }
+    return made;
   }
 
   nb::object function_;
   const Parameters parameters_;
   const compile::Options options_;
-  std::vector<std::unique_ptr<const Specialisation>> known_;
+  std::vector<Shared> known_;  ///< Oldest first.
 };
 
 PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {

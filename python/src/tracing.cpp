@@ -86,8 +86,8 @@ Traced trace(nb::handle function, const Layout& arguments, const Layout& keyword
 
 bool is_tracing() { return traces_open > 0; }
 
-nb::object call_in_trace(nb::handle function, nb::handle arguments, nb::handle keywords) {
-  return entry_point("call_function")(function, arguments, keywords);
+nb::object call_in_trace(nb::handle function, nb::handle statics, nb::handle arguments, nb::handle keywords) {
+  return entry_point("call_function")(function, statics, arguments, keywords);
 }
 
 nb::object call_in_trace(const text::Script& script, const text::Entry& entry, nb::handle arguments,

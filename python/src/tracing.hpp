@@ -47,8 +47,10 @@ Traced trace(nanobind::handle function, const Layout& arguments, const Layout& k
 
 /// Whether this thread is inside `trace`. Then a compiled function must not run, but be called as below. It is cheap.
 bool is_tracing();
-/// Makes a call of a jitted Python function part of this thread's trace. `keywords` is a dict.
-nanobind::object call_in_trace(nanobind::handle function, nanobind::handle arguments, nanobind::handle keywords);
+/// Makes a call of a jitted Python function part of this thread's trace. `statics` are positions and names, and
+/// `keywords` is a dict.
+nanobind::object call_in_trace(nanobind::handle function, nanobind::handle statics, nanobind::handle arguments,
+                               nanobind::handle keywords);
 /// The same for an entry point of a script.
 nanobind::object call_in_trace(const text::Script& script, const text::Entry& entry, nanobind::handle arguments,
                                nanobind::handle keywords);

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 import numbers
+import types
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weft._errors import WeftOverflowError, WeftTypeError, WeftValueError
+from weft._tracing.types import Extreme
 
 MOST_AXES = 12
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
@@ -29,7 +32,9 @@ def convert(value: object, label: Label) -> NDArray[Any] | Fields | list[Any] | 
 
     None means that the value is no data, and so is static.
     """
-    if isinstance(value, list) and not _holds_numbers(value):
+    if isinstance(value, enum.Enum | Extreme):  # They may be numbers too, but would lose their meaning as such.
+        return None
+    if isinstance(value, list) and not holds_numbers(value):
         return value
     array = as_numpy(value, label)
     if array is None:
@@ -79,7 +84,8 @@ def as_numpy(value: Any, label: Label) -> NDArray[Any] | None:
 
 def refuse_static(value: object, label: Label) -> NoReturn:
     """Raises the error for an argument that is no data, and cannot be told from others either."""
-    advice = "; make the dataclass frozen, or use a NamedTuple" if dataclasses.is_dataclass(value) else ""
+    has_fields = dataclasses.is_dataclass(value) or isinstance(value, types.SimpleNamespace)
+    advice = "; pass arrays in a NamedTuple or dict, and constants in a frozen dataclass" if has_fields else ""
     raise WeftTypeError(
         f"{describe(label)} is taken as static, so it must be hashable, and this {type(value).__name__} is not{advice}"
     )
@@ -90,7 +96,7 @@ def refuse_depth(limit: int, label: Label) -> NoReturn:
     raise WeftValueError(f"{describe(label)} is nested more than {limit} deep")
 
 
-def _holds_numbers(values: list[Any]) -> bool:
+def holds_numbers(values: list[Any]) -> bool:
     """Whether the list is the rows of one array, and not several arguments."""
     first: Any = values
     for _ in range(MOST_AXES + 2):

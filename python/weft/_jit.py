@@ -36,6 +36,10 @@ class Statistics(NamedTuple):
     downloaded_bytes: int = 0
 
 
+def _total(*parts: Sequence[Any]) -> Statistics:
+    return Statistics(*map(sum, zip(*parts)))
+
+
 class Options(NamedTuple):
     """As the extension takes them."""
 
@@ -71,10 +75,11 @@ class Function(_core.Dispatcher):
         functools.update_wrapper(self, function)
         self._recipe = function, options, names, statics
         self._locks: dict[int, _thread.RLock] = {}
+        self._dropped = Statistics()
 
     def statistics(self) -> Statistics:
         """Counts of traces, kernels, launches and transfers."""
-        return Statistics(*map(sum, zip(*self._statistics())))
+        return _total(self._dropped, *self._statistics())
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         """Runs the function twice, and tells of each kernel its lines, time and device, as `weft explain` does."""
@@ -104,6 +109,10 @@ class Function(_core.Dispatcher):
     def _fitted(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         fitted = self._fit(args, kwargs)
         return (args, kwargs) if fitted is None else (fitted, {})
+
+    def _note_dropped(self, counts: Sequence[Any]) -> None:
+        """A trace that makes room for a newer one stays in the statistics."""
+        self._dropped = _total(self._dropped, counts)
 
     def _tracing_lock(self) -> _thread.RLock:
         """The child of a fork has its own, since a thread that it lacks may hold the parent's."""

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from agreement import assert_same, run
 
 import weft
 
@@ -122,8 +123,60 @@ def test_static_arguments(static):
 
 def test_static_values_that_are_equal_but_differ_have_their_own_traces():
     f = weft.jit(lambda x, k: (x, repr(k)), static="k")
-    for k in [1, 1.0, True, 0.0, -0.0, (1,), (1.0,)]:
+    for k in [1, 1.0, True, 0.0, -0.0, (1,), (1.0,), np.float32(0), np.float32(-0.0), frozenset([1]), frozenset([1.0])]:
         assert f(X, k)[1] == repr(k)
+
+
+def test_equal_dataclasses_share_a_trace_only_if_their_fields_are_of_one_type():
+    @dataclass(frozen=True)
+    class Settings:
+        factor: float
+
+    f = weft.jit(lambda x, settings: x * settings.factor)
+    assert [f(np.arange(3), Settings(k)).dtype.kind for k in (2, 2.0, 2, 2.0)] == ["i", "f", "i", "f"]
+    assert f.statistics().traces == 2
+
+
+def test_an_enum_of_integers_is_static():
+    Mode = enum.IntEnum("Mode", "UP DOWN")
+    f = weft.jit(lambda x, mode: x * mode if mode is Mode.DOWN else x)
+    assert [f(X, mode)[1] for mode in Mode] == [1, 2]
+
+
+def test_edges_and_extremes_may_be_arguments():
+    shifted = weft.jit(lambda edge, x: weft.stencil(lambda at: at(1), edge, x), device="interp")
+    edges = [weft.wrap, weft.clamp, weft.mirror, weft.fill(8), weft.fill(9), weft.fill(weft.highest)]
+    assert [shifted(edge, np.arange(3, dtype=np.int8))[-1] for edge in edges] == [0, 2, 1, 8, 9, 127]
+    assert_same(run(weft.reduce, weft.max, weft.lowest, np.zeros(0, np.int8)), np.int8(-128))
+
+
+def test_old_traces_make_room_for_new_ones():
+    f = weft.jit(lambda x, g: g(x), device="interp")
+    functions = [lambda x, k=k: x + k for k in range(300)]
+    assert [f(1, g) for g in functions] == list(range(1, 301))
+    alive = [weakref.ref(g) for g in functions]
+    del functions
+    assert sum(each() is not None for each in alive) == 256
+    assert f.statistics().traces == 300
+
+
+@pytest.mark.parametrize("item", [[1, 2], (1, 2.5), range(3), [[1.0], [2.0]], (X, 1), ([1, 2], (3, 4))], ids=str)
+def test_an_argument_means_the_same_inside_another_trace(item):
+    double = weft.jit(lambda item: item * 2, device="interp")
+    assert_same(run(lambda: double(item)), double(item))
+
+
+def test_static_arguments_stay_as_they_are_inside_another_trace():
+    seen = []
+    note = weft.jit(lambda a, b, c: seen.extend([a, b, c]), static=("a", "b", "c"))
+    run(lambda: note((1, 2), np.int64(3), c=range(2)))
+    assert list(map(type, seen)) == [tuple, np.int64, range]
+
+
+def test_a_numpy_integer_may_be_an_axis_outside_a_trace():
+    m = np.arange(6).reshape(2, 3)
+    for axis in np.arange(2):
+        assert_same(weft.sum(m, axis=axis), m.sum(axis))
 
 
 def test_what_is_no_data_is_static():

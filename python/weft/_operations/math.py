@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from weft._tracing import elementwise
 from weft._tracing.boundary import Operand, give, operation, take
-from weft._tracing.constants import Extreme
 from weft._tracing.elementwise import Domain, OnScalars, floats, floats_only, or_on_bools, quotients, same
 from weft._tracing.lifting import over_axes, over_parts
 from weft._tracing.state import builder, fail
 from weft._tracing.terms import Term, scalar, wrap
+from weft._tracing.types import Extreme
 
 if TYPE_CHECKING:
     from weft._core import Tree

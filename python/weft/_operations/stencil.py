@@ -20,16 +20,18 @@ __all__ = ["Edge", "clamp", "fill", "mirror", "stencil", "wrap"]
 class Edge(NamedTuple):
     """What a stencil reads outside its array: `weft.wrap`, `weft.clamp`, `weft.mirror` or `weft.fill(v)`."""
 
-    rule: int  # As in ops::Edge::Rule.
+    rule: str  # As a string it stays static where an edge is the argument of a jitted function.
     value: Operand = 0
 
 
-wrap, clamp, mirror = Edge(0), Edge(1), Edge(2)
+_RULES = ("wrap", "clamp", "mirror", "fill")  # In the order of ops::Edge::Rule.
+
+wrap, clamp, mirror = Edge("wrap"), Edge("clamp"), Edge("mirror")
 
 
 def fill(v: Operand) -> Edge:
     """The edge of a stencil that reads `v` everywhere outside the array."""
-    return Edge(3, v)
+    return Edge("fill", v)
 
 
 @operation
@@ -59,4 +61,4 @@ def stencil(f: Callable[[Callable[..., Value]], Operand], edge: Edge, a: Operand
     def outside(_: object) -> Tree:
         return assign("the value given to fill", spread(take(edge.value), source.type), source.type).tree
 
-    return give(terms.wrap(builder().stencil(element, edge.rule, outside, source.tree)))
+    return give(terms.wrap(builder().stencil(element, _RULES.index(edge.rule), outside, source.tree)))

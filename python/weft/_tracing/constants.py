@@ -5,13 +5,9 @@ from typing import Any
 from weft._errors import WeftOverflowError, WeftValueError
 from weft._tracing.state import builder, current, fail
 from weft._tracing.terms import Term, compose, constant, record_form, tabulate, to_tree_type, viewed, wrap
-from weft._tracing.types import BOOL, ELEMENTS, F64, I64, U64, Element, Strength, Type
+from weft._tracing.types import BOOL, ELEMENTS, F64, I64, U64, Element, Extreme, Strength, Type
 
 _LARGEST_LITERAL = 64  # Of elements. A larger array is passed to each run, which keeps it out of the compiler.
-
-
-class Extreme(float):
-    """An infinity that stands for the least or greatest value of the type that it meets."""
 
 
 def is_number(item: object) -> bool:

@@ -1,10 +1,11 @@
 """Running one operation on real data, outside any trace."""
 
 import functools
+import numbers
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-from weft._tracing.constants import is_array, is_number
+from weft._tracing.constants import is_array
 from weft._tracing.sites import users_frames
 
 
@@ -14,14 +15,14 @@ class _Input(NamedTuple):
     position: int
 
 
-def replace_leaves(item: Any, function: Callable[[Any], object]) -> Any:
+def _replace_leaves(item: Any, function: Callable[[Any], object]) -> Any:
     """Goes through tuples, named tuples, lists and dicts."""
     if isinstance(item, dict):
-        return {key: replace_leaves(part, function) for key, part in item.items()}
+        return {key: _replace_leaves(part, function) for key, part in item.items()}
     if isinstance(item, list):
-        return [replace_leaves(part, function) for part in item]
+        return [_replace_leaves(part, function) for part in item]
     if isinstance(item, tuple) and not isinstance(item, _Input):
-        return tuple.__new__(type(item), [replace_leaves(part, function) for part in item])
+        return tuple.__new__(type(item), [_replace_leaves(part, function) for part in item])
     return function(item)
 
 
@@ -43,19 +44,21 @@ def run(operation: Callable[..., object], arguments: tuple[object, ...], keyword
     def extract(item: object) -> object:
         if isinstance(item, Value):
             item._checked()
-        if not is_array(item):
+        if isinstance(item, numbers.Integral) or not is_array(item):  # A NumPy integer may be an axis.
             others.append(item)
             return item
         arrays.append(item)
         return _Input(len(arrays) - 1)
 
-    pattern = replace_leaves((arguments, keywords), extract)
+    pattern = _replace_leaves((arguments, keywords), extract)
 
     def apply(*inputs: object) -> object:
-        given, named = replace_leaves(pattern, lambda item: inputs[item.position] if isinstance(item, _Input) else item)
+        given, named = _replace_leaves(
+            pattern, lambda item: inputs[item.position] if isinstance(item, _Input) else item
+        )
         return operation(*given, **named)
 
-    if not all(is_number(item) or isinstance(item, str | ScalarType | None) for item in others):
+    if not all(isinstance(item, numbers.Real | str | ScalarType | None) for item in others):
         return jit(apply)(*arrays)
     place = tuple((frame.f_code.co_filename, frame.f_lineno) for frame in users_frames(None))
     slot = _slot((operation, place, repr(pattern), tuple(map(type, others))))

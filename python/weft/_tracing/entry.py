@@ -12,7 +12,6 @@ from weft._errors import Error, WeftRecursionError, WeftTypeError
 from weft._tracing import constants
 from weft._tracing.boundary import Placeholder, give, is_data, operation, split, take
 from weft._tracing.conversion import assign
-from weft._tracing.eager import replace_leaves
 from weft._tracing.records import build
 from weft._tracing.refusals import NO_INTEGER
 from weft._tracing.sites import is_users
@@ -150,14 +149,31 @@ def trace(
         return layout, results, [array for array, _ in state.constants.values()]
 
 
+def _as_argument(item: object) -> object:
+    """As a call from outside would pass it, so that `2 * item` means the same. Only a lone number stays Python's."""
+    from weft._data import holds_numbers
+
+    if isinstance(item, list):
+        return give(take(item)) if item and holds_numbers(item) else [_as_argument(part) for part in item]
+    if container := split(item):
+        form, parts = container
+        return build(form, [give(take(each)) if type(each) in (int, float) else _as_argument(each) for each in parts])
+    is_array = isinstance(item, range) or constants.is_array(item)
+    return give(take(item)) if is_array and not isinstance(item, Placeholder) else item
+
+
 @operation
-def call_function(function: Callable[..., object], arguments: Sequence[object], keywords: dict[str, object]) -> object:
-    """A jitted function gets its arrays as placeholders here too."""
+def call_function(
+    function: Callable[..., object], statics: Sequence[object], arguments: Sequence[object], keywords: dict[str, object]
+) -> object:
+    """A jitted function gets its data as placeholders here too."""
 
-    def traced(item: object) -> object:
-        return give(take(item)) if constants.is_array(item) and not isinstance(item, Placeholder) else item
+    def passed(label: object, item: object) -> object:
+        return item if label in statics else _as_argument(item)
 
-    return function(*replace_leaves(arguments, traced), **replace_leaves(keywords, traced))
+    return function(
+        *(passed(*each) for each in enumerate(arguments)), **{name: passed(name, keywords[name]) for name in keywords}
+    )
 
 
 def _keep_arrays(wanted: Type, given: Type) -> Type:

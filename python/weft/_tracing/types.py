@@ -53,6 +53,10 @@ class Strength(enum.IntEnum):
     STRONG = 2
 
 
+class Extreme(float):
+    """An infinity that stands for the least or greatest value of the type that it meets."""
+
+
 class Form(NamedTuple):
     """The Python container that a tuple or record comes back as."""
 
