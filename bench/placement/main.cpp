@@ -206,7 +206,7 @@ class Benchmark {
         return runner != &automatic && runner->seconds > std::max(kLongRun, kHopeless * best);
       });
       // Each finds the caches and the threads as another has left them.
-      std::ranges::rotate(runners, runners.begin() + 1);
+      std::rotate(runners.begin(), runners.begin() + 1, runners.end());
     }
   }
 

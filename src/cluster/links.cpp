@@ -64,7 +64,7 @@ void Links::all_gather(std::span<const std::byte> mine, std::span<std::byte> all
     Incoming receive{(rank + held) % size, all.subspan(held * mine.size(), bytes)};
     exchange({&send, 1}, {&receive, 1}, idle);
   }
-  std::ranges::rotate(all, all.end() - rank * std::ssize(mine));
+  std::rotate(all.begin(), all.end() - rank * std::ssize(mine), all.end());
 }
 
 void Links::broadcast(int root, std::span<std::byte> bytes, const Idle& idle) {
