@@ -13,6 +13,7 @@
 #include "cluster/links.hpp"
 #include "cluster/ticker.hpp"
 #include "runtime/backoff.hpp"
+#include "support/fork.hpp"
 #include "support/interruption.hpp"
 #include "support/site.hpp"
 
@@ -78,7 +79,10 @@ class Communicator::State {
     if (seat.size > 1 && transport_->allows_any_thread()) lookout_.emplace(kLookEvery, [this] { look_out(); });
   }
 
+  bool is_in_forked_child() const { return forks_ != forks_since_loading(); }
+
   void together(const std::function<void()>& work) {
+    refuse_forked_child();
     const std::lock_guard one_caller(calling_);
     if (is_working_) return work();
     if (const char* cause = transport_->why_unusable()) fail_at(nullptr, cause);
@@ -98,6 +102,7 @@ class Communicator::State {
 
   /// A failure is settled here, while the bytes that are on their way still exist.
   void communicate(const std::function<void(Links&, const Links::Idle&)>& transfer) {
+    refuse_forked_child();
     if (!is_working_) return together([&] { communicate(transfer); });
     const std::lock_guard lock(transporting_);
     if (verdict_) std::rethrow_exception(verdict_);
@@ -123,6 +128,11 @@ class Communicator::State {
  private:
   int next() const { return (seat.rank + 1) % seat.size; }
   int previous() const { return (seat.rank + seat.size - 1) % seat.size; }
+
+  /// It would take its parent's messages.
+  void refuse_forked_child() const {
+    if (is_in_forked_child()) fail_at(nullptr, "a forked child cannot use its parent's communicator");
+  }
 
   void begin_work() {
     const std::lock_guard lock(transporting_);
@@ -211,6 +221,7 @@ class Communicator::State {
     throw Error(message);
   }
 
+  const int forks_ = forks_since_loading();
   const std::unique_ptr<Transport> transport_;
   Links data_{*transport_, Channel::Data};
   Links outcomes_{*transport_, Channel::Outcome};
@@ -234,7 +245,10 @@ class Communicator::State {
 Communicator::Communicator(std::unique_ptr<Transport> transport)
     : state_(std::make_unique<State>(std::move(transport))) {}
 
-Communicator::~Communicator() = default;
+Communicator::~Communicator() {
+  // A child has no lookout to wait for, and the transport is its parent's.
+  if (state_->is_in_forked_child()) std::ignore = state_.release();
+}
 
 const detail::Seat& Communicator::seat() const { return state_->seat; }
 

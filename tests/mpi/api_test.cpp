@@ -1,6 +1,7 @@
 // Every process runs these tests. The first argument says how the host initialises MPI: multiple, single or none.
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
 
 #include <numeric>
 #include <thread>
@@ -147,6 +148,22 @@ TEST_F(MpiWithThreads, AnEndlessKernelIsInterrupted) {
 
 TEST_F(MpiWithThreads, AnyThreadMayCall) {
   std::thread([&] { EXPECT_EQ(weft::jit(total_of, world)(counting(5)), 10); }).join();
+}
+
+TEST_F(MpiWithThreads, AForkedChildIsRefusedAndMayDropTheCommunicator) {
+  std::optional<weft::Communicator> own = weft::communicator();
+  EXPECT_EQ(weft::jit(total_of, *own)(counting(5)), 10);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    const bool is_refused = testing::Value([&] { own->together([] {}); }, fails_with("forked child"));
+    own.reset();
+    _exit(is_refused ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(weft::jit(total_of, *own)(counting(5)), 10);
 }
 
 TEST_F(MpiWithoutThreads, AnotherThreadIsToldWhatToAskFor) {
