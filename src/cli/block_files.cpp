@@ -65,7 +65,9 @@ FilePart read_part(Communicator& cluster, const io::FileName& name, const ops::V
 
   const io::Format format = io::format_of(name, source);
   if (format == io::Format::Npy && name.selection.empty()) {
-    const io::NpyHeader header = io::read_npy_header(source);
+    io::Source quiet = source;  // The header is read again below, and gives its notes then.
+    quiet.options.on_note = [](std::string_view /*note*/) {};
+    const io::NpyHeader header = io::read_npy_header(quiet);
     const std::int64_t elements = std::ssize(header.data) / std::max<std::int64_t>(header.item_bytes, 1);
     if (!header.shape.empty() && elements >= split_from) {
       const cluster::Rows rows = cluster::block_of(header.shape[0], cluster.rank(), cluster.size());

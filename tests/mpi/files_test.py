@@ -62,6 +62,13 @@ class Files(InFolder):
         printed = self.output(distributed(3, "run", "p.weft", "-", "[4,5]", *SPLIT), stdin="1\n2\n3\n4\n")
         self.assertEqual(printed, "([1, 3, 6, 10], 9)\n")
 
+    def test_a_note_on_a_file_is_given_once(self):
+        Path("p.weft").write_text("def main(x: i64[n]) = sum(x)")
+        np.save("x", [1, 2, 3])
+        Path("x.npy").write_bytes(Path("x.npy").read_bytes() + b"more")
+        done = self.call(distributed(2, "run", "p.weft", "x.npy", *SPLIT))
+        self.assertEqual((done.stdout, done.stderr.count("left out the 4 bytes")), ("6\n", 1))
+
     def test_explain_counts_what_all_processes_send(self):
         Path("p.weft").write_text("def main(x: f64[n]) = rotate(1, x) + x")
         np.save("x", np.ones(100_000))
