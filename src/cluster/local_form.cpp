@@ -13,6 +13,9 @@ using namespace ir;
 
 namespace {
 
+/// A small form may fetch an array of up to so many times the threshold, as the first replicated grid of a cycle does.
+constexpr std::int64_t kMostFetchedThresholds = 16;
+
 /// A product of sizes, in a form that is the same however it was multiplied out.
 struct Product {
   std::uint64_t constant = 1;
@@ -46,10 +49,7 @@ LocalForm::LocalForm(Splitter& splitter, const Node& node)
   axis = {splitter.scalar(node.operands[0]),
           splitter.shared.threshold.is_reached_in(node, [&](Id size) { return splitter.scalar(size); })};
   assign_supplies();
-  for (const Supply& supply : supplies_) {
-    if (supply.way == Way::Aligned)
-      axis.is_split = either(builder_, axis.is_split, splitter.part(supply.array).axis.is_split);
-  }
+  for (const Supply& supply : supplies_) axis.is_split = either(builder_, axis.is_split, must_follow_blocks(supply));
   count = process_.count(axis);
   const SitePtr site = builder_.site();
   for (Supply& supply : supplies_) {
@@ -58,6 +58,21 @@ LocalForm::LocalForm(Splitter& splitter, const Node& node)
     fetch(supply);
   }
   builder_.set_site(site);
+}
+
+/// Whether a read splits even a small form. Were one with a long stride replicated, every process would fetch all the
+/// rows between those that it reads.
+Id LocalForm::must_follow_blocks(const Supply& supply) {
+  const Part array = splitter_.part(supply.array);
+  if (supply.way == Way::Aligned) return array.axis.is_split;
+  const auto has_stride = [&](const Read& read) {
+    const Id row = row_read_by(read);
+    return row != Id::None && reads_.dependence_of(row).is_scaled;
+  };
+  if (supply.way != Way::Halo || std::ranges::none_of(supply.reads, has_stride)) return builder_.boolean(false);
+  const Id elements = multiply(builder_, array.axis.rows, row_elements(builder_, array.local));
+  const Id fraction = builder_.scalar(ScalarOp::Div, {elements, builder_.i64(kMostFetchedThresholds)});
+  return both(builder_, array.axis.is_split, splitter_.shared.threshold.is_reached_by(fraction));
 }
 
 /// The first index of an Index, or the row that a View is the whole of. Otherwise None.

@@ -46,6 +46,7 @@ class LocalForm {
   class Reader;
 
   // local_form.cpp
+  ir::Id must_follow_blocks(const Supply& supply);
   ir::Id row_read_by(const Read& read);
   bool has_same_rows(ir::Id array);
   bool is_order(ir::Id array) const;

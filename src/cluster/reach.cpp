@@ -1,6 +1,9 @@
 #include "cluster/reach.hpp"
 
 #include <bit>
+#include <deque>
+#include <functional>
+#include <numeric>
 
 #include "support/lists.hpp"
 #include "support/scalar.hpp"
@@ -15,6 +18,8 @@ __extension__ using Wide = __int128;
 
 /// A formula is followed into at most 2 to this power cases.
 constexpr int kMostForks = 6;
+/// Enough to close in on both ends of any range.
+constexpr int kMostHalvings = 128;
 
 struct Range {
   Wide low = 0;
@@ -146,6 +151,42 @@ class Evaluator {
   std::vector<Range> values_;
 };
 
+/// Ranges forget that the two sides of such a sum move together, as in the length of `x[i : min(i + 4, n)]`.
+bool adds_counter_to_itself(const Reach& read) {
+  std::vector<bool> moves;
+  for (const Term& term : read.terms) {
+    const auto moving = std::ranges::count_if(term.operands, [&](int operand) -> bool { return moves[operand]; });
+    if (term.kind == Term::Kind::Operation && (term.op == Add || term.op == Sub) && moving == 2) return true;
+    moves.push_back(term.kind == Term::Kind::Counter || moving > 0);
+  }
+  return false;
+}
+
+/// Halves the parts of the counter's range that seem to reach further than any single index does.
+void reach_by_halves(Rows counter, const std::function<RowSet(Rows)>& reached, RowSet& found) {
+  Rows certain{INT64_MAX, 0};
+  const auto try_index = [&](std::int64_t index) {
+    for (const Rows run : reached({index, index + 1}))
+      certain = {std::min(certain.begin, run.begin), std::max(certain.end, run.end)};
+  };
+  try_index(counter.begin);
+  try_index(counter.end - 1);
+  int halvings = 0;
+  for (std::deque<Rows> parts{counter}; !parts.empty(); parts.pop_front()) {
+    const Rows part = parts.front();
+    const RowSet runs = reached(part);
+    const bool is_tight = std::ranges::all_of(runs, [&](Rows run) { return certain.holds(run); });
+    if (is_tight || part.count() == 1 || ++halvings > kMostHalvings) {
+      append(found, runs);
+      continue;
+    }
+    const std::int64_t middle = std::midpoint(part.begin, part.end);
+    try_index(middle);
+    parts.push_back({part.begin, middle});
+    parts.push_back({middle, part.end});
+  }
+}
+
 }  // namespace
 
 bool has_known_range(ScalarOp op) {
@@ -157,7 +198,18 @@ bool has_known_range(ScalarOp op) {
 RowSet rows_reached(const std::vector<Reach>& reads, std::span<const std::int64_t> given, Rows counter,
                     std::int64_t rows) {
   RowSet found;
-  for (const Reach& read : reads) Evaluator(read, given, counter, rows, found).run();
+  for (const Reach& read : reads) {
+    const auto reached = [&](Rows indices) {
+      RowSet runs;
+      Evaluator(read, given, indices, rows, runs).run();
+      return runs;
+    };
+    if (counter.count() > 1 && adds_counter_to_itself(read)) {
+      reach_by_halves(counter, reached, found);
+    } else {
+      append(found, reached(counter));
+    }
+  }
   std::ranges::sort(found, {}, &Rows::begin);
   RowSet merged;
   for (const Rows run : found) {

@@ -77,6 +77,7 @@ Dependence FormReads::dependence_of(Id index) const {
       // Whatever decides it, the choice is one of two.
       append(pending, drop(node.operands, 1));
     } else {
+      found.is_scaled = found.is_scaled || node.op == ScalarOp::Mul || node.op == ScalarOp::Shl;
       append(pending, node.operands);
     }
   }

@@ -27,6 +27,7 @@ struct Dependence {
   bool on_long_loop = false;  ///< The counter of an inner loop that may have many trips.
   bool on_short_loop = false;
   bool on_data = false;  ///< Or on anything else that has no known range.
+  bool is_scaled = false;
 };
 
 /// A parallel form of the source, seen as a reader of arrays.

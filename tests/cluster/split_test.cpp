@@ -114,6 +114,17 @@ TEST(Split, AHaloMayBeWiderThanABlock) {
   EXPECT_THAT(sent_for_vector("stencil(at => at(-250) - at(0), wrap, x)"), only("halo", 600 * kWord));
 }
 
+TEST(Split, SlidingSlicesSendOnlyTheirOverlap) {
+  EXPECT_THAT(sent_for_vector("[sum(x[i:min(i + 4, n)]) for i < n]"), only("halo", 6 * kWord));
+  EXPECT_THAT(sent_for_vector("[max(x[max(i - 2, 0):i + 1]) for i < n]"), only("halo", 4 * kWord));
+  EXPECT_THAT(sent_for_matrix("[sum(x[max(i - 1, 0):min(i + 2, n)]) for i < n]"), only("halo", 4 * 30 * kWord));
+}
+
+TEST(Split, ASmallSampleOfALargeArrayFetchesNoBlocks) {
+  const string source = "def main(x: i64[n]) = x[0:n:100]";
+  EXPECT_THAT(sent_by(source, {sawtooth({3000})}, 3, {.split_from = 100}), IsEmpty());
+}
+
 TEST(Split, ScaledIndicesSendOnlyWhatCrossesABorder) {
   EXPECT_THAT(sent_for_vector("[x[2 * i] + x[(2 * i + 2) % n] for i < n / 2]"), only("halo", 3 * kWord));
   EXPECT_THAT(sent_for_vector("[x[i / 2] + x[(i + 1) / 2 % n] for i < 2 * n]"), only("halo", 3 * kWord));
