@@ -8,8 +8,19 @@
 #include "runtime/float_environment.hpp"
 #include "runtime/storage_list.hpp"
 #include "support/deep_stack.hpp"
+#include "support/thread_stack.hpp"
 
 namespace weft::runtime {
+namespace {
+
+/// A kernel keeps up to about 100 KB of scratch on the stack, which a thread of the host program may not have.
+bool stack_is_short() {
+  constexpr std::uintptr_t kAmpleBytes = std::uintptr_t{160} << 10;
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  return here - reinterpret_cast<std::uintptr_t>(thread_stack().data()) < kAmpleBytes;
+}
+
+}  // namespace
 
 Launch::~Launch() {
   while (Storage* const storage = unlink_first(context_.allocations)) recycle(storage);
@@ -34,7 +45,7 @@ bool Launch::run(const Threads& threads) {
 
 bool Launch::run_alone() {
   const IeeeFloats floats;
-  if (spec_.count <= spec_.chunk_size && !spec_.deep_stack) return run_chunk(context_, 0);
+  if (spec_.count <= spec_.chunk_size && !spec_.deep_stack && !stack_is_short()) return run_chunk(context_, 0);
   return run_on_stack(context_);
 }
 
@@ -52,7 +63,7 @@ bool Launch::run_in_parallel(const Threads& threads, int workers) {
 }
 
 bool Launch::run_on_stack(KernelContext& context) {
-  if (!spec_.deep_stack) return run_chunks(context);
+  if (!spec_.deep_stack && !stack_is_short()) return run_chunks(context);
   bool succeeded = false;
   on_deep_stack([&] {
     // Room for a million calls or so. More would only make endless recursion slow to report.

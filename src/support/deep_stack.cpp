@@ -1,6 +1,5 @@
 #include "support/deep_stack.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include "support/site.hpp"
+#include "support/thread_stack.hpp"
 
 namespace weft {
 
@@ -82,24 +82,6 @@ class DeepStack {
 
 thread_local DeepStack deep_stack;
 
-/// The last stretch of this thread's own stack, which is kept for reporting the error.
-struct Reserve {
-  Reserve() {
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
-    pthread_attr_getstack(&attributes, &bottom, &bytes);
-    pthread_attr_destroy(&attributes);
-    bytes = std::min(bytes / 4, kMegabyte / 4);
-  }
-
-  bool holds(const void* address) const {
-    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bottom) < bytes;
-  }
-
-  void* bottom = nullptr;
-  std::size_t bytes = 0;
-};
-
 }  // namespace
 
 void on_deep_stack(const std::function<void()>& work) {
@@ -113,8 +95,10 @@ bool deep_stack_is_full() { return std::less<const void*>()(__builtin_frame_addr
 
 bool stack_is_full() {
   if (deep_stack.limit() != nullptr) return deep_stack_is_full();
-  thread_local const Reserve reserve;
-  return reserve.holds(__builtin_frame_address(0));
+  // Its last stretch is kept for reporting the error.
+  const std::span<const std::byte> stack = thread_stack();
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  return here - reinterpret_cast<std::uintptr_t>(stack.data()) < std::min(stack.size() / 4, kMegabyte / 4);
 }
 
 }  // namespace weft
