@@ -59,15 +59,14 @@ Written write_library(const Library& library, const std::string& folder) {
   check(library);
   const Interface interface = interface_of(library);
   const std::string soname = "lib" + library.name + ".so";
-  Linker linker(soname);
+  const Linker linker(soname);
   Contents contents = compile_contents(library, interface);
 
   Written written{fs::path(folder) / (library.name + ".h"), fs::path(folder) / soname,
                   mapped(interface.functions, [](const CFunction& function) { return function.symbol; })};
-  linker.add_kernels(contents.kernels);
   const auto link = [&] {
     contents.image.texts = contents.texts.pool();
-    return linker.link(glue_of(interface, contents), image::to_bytes(contents.image), contents.calls_sleef());
+    return linker.link(glue_of(interface, contents), contents);
   };
   std::string binary = link();
   written.needs_for_cuda = add_ptx(contents, kUsualSizeLimit - std::min(binary.size(), kUsualSizeLimit));

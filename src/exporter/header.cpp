@@ -85,6 +85,13 @@ std::string for_comment(std::string text) {
 
 }  // namespace
 
+std::vector<std::string> status_names(const std::string& prefix) {
+  std::vector<std::string> names;
+  for (const StatusName& status : kStatuses)
+    names.push_back(fmt::format("{}_STATUS_{}", in_capitals(prefix), status.name));
+  return names;
+}
+
 std::string prototype_of(const Interface& interface, const CFunction& function) {
   std::string text = fmt::format("{0}_status {1}(\n    {0}_context* context", interface.prefix, function.symbol);
   for (const std::vector<CParameter>& group : parameters_of(function)) {

@@ -10,6 +10,9 @@ std::string header_of(const Interface& interface, const std::string& soname, con
 /// The header without its opening comment.
 std::string declarations_of(const Interface& interface);
 
+/// The constants of the enumeration that functions return.
+std::vector<std::string> status_names(const std::string& prefix);
+
 /// Without a semicolon.
 std::string prototype_of(const Interface& interface, const CFunction& function);
 

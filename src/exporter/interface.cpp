@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "exporter/c_names.hpp"
+#include "exporter/header.hpp"
 #include "support/lists.hpp"
 
 namespace weft::exporter {
@@ -80,6 +81,7 @@ Interface interface_of(const Library& library) {
   const auto prefixed = [&](std::string_view name) { return fmt::format("{}_{}", interface.prefix, name); };
   Names symbols;
   for (const std::string_view name : {"status", "context"}) symbols.take(prefixed(name));
+  for (const std::string& name : status_names(interface.prefix)) symbols.take(name);
   for (const std::string_view name : kCommonFunctions) {
     if (symbols.take_global(prefixed(name)) == prefixed(name)) continue;
     fail_at(nullptr, fmt::format("the C library has a {} already, so give this library another name than '{}'",

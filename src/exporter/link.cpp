@@ -55,6 +55,26 @@ fs::path make_temporary_folder() {
           fmt::format("cannot make a temporary folder in '{}': {}", parent, std::generic_category().message(errno)));
 }
 
+/// A signal would leave it behind, so it exists only while the compiler needs it.
+class TemporaryFolder {
+ public:
+  TemporaryFolder() = default;
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  void put(const std::string& file, std::string_view bytes) const {
+    io::OutputFile output(path / file);
+    output.write(bytes);
+    output.commit();
+  }
+
+  const fs::path path = make_temporary_folder();
+};
+
 std::string read(const fs::path& path) {
   std::ostringstream bytes;
   if (const std::ifstream file(path, std::ios::binary); file) {
@@ -78,54 +98,43 @@ std::string sleef_library() {
 
 }  // namespace
 
-Linker::Linker(std::string soname)
-    : soname_(std::move(soname)), compiler_(find_compiler()), folder_(make_temporary_folder()) {}
+Linker::Linker(std::string soname) : soname_(std::move(soname)), compiler_(find_compiler()) {}
 
-Linker::~Linker() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
-void Linker::add_kernels(const std::vector<HostKernel>& kernels) {
-  for (const HostKernel& kernel : kernels) {
-    put(kernel.symbol + ".o", kernel.object);
-    objects_ += kernel.symbol + ".o\n";
+std::string Linker::link(const Glue& glue, const Contents& contents) const {
+  const std::string image = image::compressed(image::to_bytes(contents.image));
+  const std::string sleef = contents.calls_sleef() ? image::compressed(sleef_library()) : "";
+  const TemporaryFolder folder;
+  std::string objects;
+  for (const HostKernel& kernel : contents.kernels) {
+    folder.put(kernel.symbol + ".o", kernel.object);
+    objects += kernel.symbol + ".o\n";
   }
-}
-
-std::string Linker::link(const Glue& glue, std::string_view image, bool with_sleef) {
-  put("glue.c", glue.c);
-  put("data.s", glue.assembly);
-  put("visible.map", fmt::format("{{ global: {}; local: *; }};\n", fmt::join(glue.visible_symbols, "; ")));
-  put("runtime.o", runtime_object());
-  put("objects", objects_ + "runtime.o\n");
-  put(kImageFile, image::compressed(image));
-  put(kSleefFile, with_sleef ? image::compressed(sleef_library()) : "");
+  folder.put("glue.c", glue.c);
+  folder.put("data.s", glue.assembly);
+  folder.put("visible.map", fmt::format("{{ global: {}; local: *; }};\n", fmt::join(glue.visible_symbols, "; ")));
+  folder.put("runtime.o", runtime_object());
+  folder.put("objects", objects + "runtime.o\n");
+  folder.put(kImageFile, image);
+  folder.put(kSleefFile, sleef);
   // Its threads and their destructors outlive a dlclose, so it must never be unloaded.
-  run(joined<std::string>(
-      {"-shared", "-fPIC", "-std=c99", "-O1", "-s", "-o", "library.so", "glue.c", "data.s", "@objects", "-Xlinker",
-       "-soname=" + soname_, "-Wl,--version-script=visible.map,--gc-sections,--as-needed,--build-id,--eh-frame-hdr",
-       "-Wl,-z,nodelete,-z,defs,-z,now,-z,relro,-z,noexecstack"},
-      split(WEFT_EXPORT_LIBRARIES, ' ')));
-  return read(folder_ / "library.so");
+  run(folder.path,
+      joined<std::string>({"-shared", "-fPIC", "-std=c99", "-O1", "-s", "-o", "library.so", "-xc", "glue.c", "-xnone",
+                           "data.s", "@objects", "-Xlinker", "-soname=" + soname_,
+                           "-Wl,--version-script=visible.map,--gc-sections,--as-needed,--build-id,--eh-frame-hdr",
+                           "-Wl,-z,nodelete,-z,defs,-z,now,-z,relro,-z,noexecstack"},
+                          split(WEFT_EXPORT_LIBRARIES, ' ')));
+  return read(folder.path / "library.so");
 }
 
-void Linker::put(const std::string& file, std::string_view bytes) const {
-  io::OutputFile output(folder_ / file);
-  output.write(bytes);
-  output.commit();
-}
-
-void Linker::run(const std::vector<std::string>& arguments) const {
+void Linker::run(const fs::path& folder, const std::vector<std::string>& arguments) const {
   std::vector<std::string> words = joined(compiler_, arguments);
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
 
-  fs::remove(folder_ / "library.so");
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder_.c_str());
+  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "log", O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   pid_t child = 0;
@@ -136,10 +145,11 @@ void Linker::run(const std::vector<std::string>& arguments) const {
 
   int status = 0;  // It stays so in a host program that ignores SIGCHLD.
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  if (status == 0 && fs::exists(folder_ / "library.so")) return;
+  if (status == 0 && fs::exists(folder / "library.so")) return;
   constexpr std::size_t kMostQuoted = 2000;
-  fail_at(nullptr,
-          fmt::format("'{}' could not link {}:\n{}", words[0], soname_, read(folder_ / "log").substr(0, kMostQuoted)));
+  const std::string log = read(folder / "log").substr(0, kMostQuoted);
+  fail_at(nullptr, fmt::format("'{}' could not link {}{}", words[0], soname_,
+                               log.empty() ? ", and gave no reason" : ":\n" + log));
 }
 
 }  // namespace weft::exporter

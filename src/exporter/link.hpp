@@ -16,27 +16,20 @@ struct Glue {
   std::vector<std::string> visible_symbols;
 };
 
-/// The system's C compiler, at work in a temporary folder. Every failure throws Error.
+/// The system's C compiler. Every failure throws Error.
 class Linker {
  public:
   /// It is $CC, or else cc.
   explicit Linker(std::string soname);
-  Linker(const Linker&) = delete;
-  Linker& operator=(const Linker&) = delete;
-  ~Linker();
 
-  void add_kernels(const std::vector<HostKernel>& kernels);
   /// The bytes of the shared library, with the runtime in it.
-  std::string link(const Glue& glue, std::string_view image, bool with_sleef);
+  std::string link(const Glue& glue, const Contents& contents) const;
 
  private:
-  void put(const std::string& file, std::string_view bytes) const;
-  void run(const std::vector<std::string>& arguments) const;
+  void run(const std::filesystem::path& folder, const std::vector<std::string>& arguments) const;
 
   const std::string soname_;
   const std::vector<std::string> compiler_;
-  const std::filesystem::path folder_;
-  std::string objects_;  ///< A line for each.
 };
 
 }  // namespace weft::exporter

@@ -6,6 +6,7 @@
 
 #include "drivers/nvrtc.hpp"
 #include "image/compression.hpp"
+#include "support/foreign_call.hpp"
 
 namespace weft::exporter {
 namespace {
@@ -27,6 +28,16 @@ std::vector<int> cuda_texts(const image::Image& image) {
   return {numbers.begin(), numbers.end()};
 }
 
+/// Such a step is checked against its arguments by NVRTC, so PTX would not do.
+bool has_foreign_cuda(const image::Image& image) {
+  const auto is_cuda = [](const runtime::KernelSignature& kernel) {
+    return kernel.foreign && kernel.foreign->code.on(Platform::Cuda).exists();
+  };
+  return std::ranges::any_of(image.entries, [&](const image::Entry& entry) {
+    return std::ranges::any_of(entry.by_variant.front().for_devices.plan.kernels, is_cuda);
+  });
+}
+
 std::optional<Nvrtc> find_nvrtc() {
   try {
     return Nvrtc();
@@ -39,6 +50,7 @@ std::optional<Nvrtc> find_nvrtc() {
 
 std::string add_ptx(Contents& contents, std::size_t room) {
   const std::string with_nvrtc = "the NVIDIA driver and NVRTC (libnvrtc.so), since ";
+  if (has_foreign_cuda(contents.image)) return with_nvrtc + "it has a foreign step in CUDA";
   const std::optional<Nvrtc> nvrtc = find_nvrtc();
   if (!nvrtc) return with_nvrtc + "NVRTC was absent at export";
   const int capability = nvrtc->oldest_capability_from(kOldestCapability);

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <map>
 
+#include "support/fork.hpp"
+
 namespace weft::standalone {
 namespace {
 
@@ -19,7 +21,7 @@ struct Loans {
     return *loans;
   }
 
-  std::mutex mutex;
+  ForkSafe<> mutex;
   Table table;
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 
 #include "standalone/library.hpp"
+#include "support/fork.hpp"
 
 namespace weft::standalone {
 
@@ -28,7 +28,7 @@ class Context {
 
   const Library& library_ = Library::instance();
   const runtime::Resources resources_;
-  std::mutex making_;
+  ForkSafe<> making_;
   std::deque<Slot> programs_;
 };
 

@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <numeric>
+#include <thread>
 #include <weft/weft.hpp>
 
 #include "../temporary_folder.hpp"
@@ -85,6 +87,70 @@ TEST_F(ExportApi, CarriesCapturedDataScriptsAndPositions) {
   EXPECT_THAT(call("mixed", "main", {1}), testing::ElementsAre(40));
   EXPECT_THAT(call("mixed", "look_up", {3}), testing::IsEmpty());
   EXPECT_THAT(error, HasSubstr("api_test.cpp:" + std::to_string(line) + ": error: index 3 is out of bounds"));
+}
+
+TEST_F(ExportApi, CarriesForeignKernelsAndSaysThatTheyNeedNvrtc) {
+  const auto step = weft::Foreign("next")
+                        .opencl(weft::Source("__kernel void next(__global const float* x, __global float* y) {"
+                                             "  y[get_global_id(0)] = x[get_global_id(0)] + 1; }",
+                                             "next"))
+                        .cuda(weft::Source("__global__ void next(const float* x, float* y) {"
+                                           "  const int i = blockIdx.x * blockDim.x + threadIdx.x; y[i] = x[i] + 1; }",
+                                           "next"));
+  const auto next = [&](Array<float> x) { return step(weft::Grid(x.size()), x * 2.0F, weft::out<float>(x.size())); };
+  load(weft::Export("own").add("next", next), "own");
+  EXPECT_THAT(folder.read("own.h"), HasSubstr("NVRTC (libnvrtc.so), since it has a foreign step in CUDA"));
+  const std::vector<float> result = call("own", "next", {1, 2});
+  if (error.find("cannot run here") != std::string::npos) GTEST_SKIP() << error;
+  EXPECT_THAT(result, testing::ElementsAre(3, 5)) << error;
+}
+
+TEST_F(ExportApi, RunsOnASmallStack) {
+  const weft::Script script(folder.write(
+      "s.weft", "def main(x: f32[n]) = let m = reshape((n / 300, 300), x) in flatten(matmul(m, transpose(m)))"));
+  load(weft::Export("small", {.device = "cpu"}).add(script), "small");
+  std::vector<float> product;
+  std::function<void()> work = [&] { product = call("small", "main", std::vector<float>(90'000, 1)); };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 64 << 10);
+  const auto start = [](void* given) -> void* {
+    (*static_cast<std::function<void()>*>(given))();
+    return nullptr;
+  };
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  EXPECT_TRUE(product == std::vector<float>(90'000, 300)) << error;
+}
+
+TEST_F(ExportApi, ForksWhileAnotherThreadCalls) {
+  load(weft::Export("busy").add("twice", [](Array<float> x) { return x + x; }), "busy");
+  const auto twice = find<OnVector>("busy", "twice");
+  const auto release = find<void (*)(const void*)>("busy", "free");
+  const auto works = [&] {
+    const float x = 2;
+    float* result = nullptr;
+    std::int64_t size = 0;
+    const bool is_right = twice(nullptr, &x, 1, &result, &size) == 0 && *result == 4;
+    release(result);
+    return is_right;
+  };
+  ASSERT_TRUE(works());
+  const std::jthread other([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) works();
+  });
+  for (int k = 0; k < 100; ++k) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      _exit(works() ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0) << "fork " << k;
+  }
 }
 
 TEST_F(ExportApi, RefusesWhatNoLibraryCanHold) {

@@ -43,6 +43,11 @@ TEST_F(ExportCommand, KeepsClearOfTheCLibrary) {
   EXPECT_THAT(run("weft export pthread.weft -o .").out, HasSubstr("pthread_create_2"));
 }
 
+TEST_F(ExportCommand, KeepsClearOfItsOwnStatusesAndLinksWithAnyDriver) {
+  write("S.weft", "def STATUS_OK(x: i64) = x");
+  EXPECT_THAT(run("CC=c++ weft export S.weft -o .").out, HasSubstr("S_STATUS_OK_2"));
+}
+
 TEST_F(ExportCommand, SaysWhatIsWrongAndWritesNothing) {
   write("generic.weft", "def twice(x) = x + x");
   write("faulty.weft", "def good(x: i64) = x\ndef bad(x: i64) = y");
@@ -57,6 +62,7 @@ TEST_F(ExportCommand, SaysWhatIsWrongAndWritesNothing) {
   expect_refusal("weft export p.weft -o p.weft/out", 1, "cannot make the folder 'p.weft/out'");
   expect_refusal("CC=absent-cc weft export p.weft -o out", 1, "'absent-cc' was not found; install gcc or clang");
   expect_refusal("CC='cc -labsent' weft export p.weft -o out", 1, "could not link libp.so");
+  expect_refusal("CC=false weft export p.weft -o out", 1, "could not link libp.so, and gave no reason");
   EXPECT_THAT(run("ls").out, Not(HasSubstr("out")));
 }
 
