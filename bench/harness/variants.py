@@ -62,12 +62,15 @@ def compare(case: Case, variants: list[Variant | OddSize], settings: Settings, t
     with scratch() as folder:
         base = Job.of(settings.weft, case, arguments, folder)
         entrants = checked_entrants(case, arguments, variants, base, table)
-        jobs = [base, *(entrant.job for entrant in entrants)]
-        base_times, *other_times = zip(*([job.time(runs).seconds for job in jobs] for _ in range(settings.rounds)))
+        # The machine's speed drifts from second to second, so the base is timed again beside each variant.
+        rounds = [
+            [(base.time(runs).seconds, entrant.job.time(runs).seconds) for entrant in entrants]
+            for _ in range(2 * settings.rounds - 1)
+        ]
 
     costs = {}
-    for entrant, own_times in zip(entrants, other_times):
-        base_seconds, seconds = median_round(list(zip(base_times, own_times)))
+    for entrant, pairs in zip(entrants, zip(*rounds)):
+        base_seconds, seconds = median_round(list(pairs))
         cost = seconds / base_seconds / entrant.work
         costs[entrant.name] = cost / entrant.width
         per_byte = times(cost / entrant.width) if entrant.width > 1 else ""
