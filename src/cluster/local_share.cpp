@@ -10,6 +10,7 @@
 #include "compile/devices.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/this_machine.hpp"
+#include "support/fork.hpp"
 
 namespace weft::cluster {
 namespace {
@@ -49,10 +50,10 @@ class OneDevice : public runtime::Machine {
 };
 
 runtime::Machine& machine_for(int local_rank) {
+  static constinit ForkSafe<> mutex;
+  const std::lock_guard lock(mutex);
   // Never destroyed, since static destructors may still run programs.
   static auto* const machines = new std::map<int, OneDevice>;
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
   return machines->try_emplace(local_rank, local_rank).first->second;
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/device.hpp"
 #include "runtime/device_kernel.hpp"
 #include "runtime/plan.hpp"
+#include "support/fork.hpp"
 
 namespace weft::runtime {
 
@@ -66,7 +67,7 @@ class DeviceProgram {
   Device& device_;
   std::vector<KernelState> kernels_;
   std::vector<std::atomic<Refusal>> refusals_;
-  mutable std::mutex building_;
+  mutable ForkSafe<> building_;
   Builds builds_;
 };
 

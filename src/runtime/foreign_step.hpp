@@ -3,11 +3,11 @@
 #include <atomic>
 #include <functional>
 #include <map>
-#include <mutex>
 
 #include "runtime/device_program.hpp"
 #include "runtime/transfers.hpp"
 #include "support/foreign_call.hpp"
+#include "support/fork.hpp"
 
 namespace weft::drivers {
 struct ExternalKernel;
@@ -53,7 +53,7 @@ class ForeignStep {
   std::shared_ptr<const ForeignCall> call_;
   SitePtr site_;
   mutable std::atomic<const Device*> latest_{nullptr};
-  mutable std::mutex building_;
+  mutable ForkSafe<> building_;
   mutable std::map<const Device*, std::shared_ptr<const drivers::ExternalKernel>> kernels_;
   mutable Builds builds_;
 };

@@ -5,6 +5,7 @@
 
 #include "runtime/device_program.hpp"
 #include "runtime/schedule.hpp"
+#include "support/fork.hpp"
 
 namespace weft::runtime {
 
@@ -101,7 +102,7 @@ class Placement {
   std::atomic<int> revision_{0};
   std::atomic<double> trips_;
   std::atomic<double> credit_{0};
-  mutable std::mutex mutex_;
+  mutable ForkSafe<> mutex_;
   std::unordered_map<std::uint64_t, std::shared_ptr<const Schedule>> by_arguments_;
   std::shared_ptr<const Schedule> latest_;
 };

@@ -1,5 +1,4 @@
 #include "runtime/profile.hpp"
-#include "support/fork.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +8,7 @@
 #include <mutex>
 
 #include "runtime/cache_settings.hpp"
+#include "support/fork.hpp"
 
 namespace weft::runtime {
 
@@ -49,8 +49,8 @@ Known& known() {
 
 template <class Device>
 const Model& known_model(const Device& device) {
-  const Identity identity = identity_of(device);
   const std::lock_guard lock(known().mutex);
+  const Identity identity = identity_of(device);  // Under the lock, so that no fork falls into its static's making.
   for (const auto& [its_identity, model] : known().models) {
     if (its_identity == identity) return model;
   }

@@ -13,7 +13,7 @@ constexpr std::uint64_t kMostCommandsAhead = 4096;
 
 constexpr std::size_t line_of(Queue queue) { return static_cast<std::size_t>(queue); }
 
-constinit std::mutex devices_mutex;
+constinit ForkSafe<> devices_mutex;
 
 }  // namespace
 

@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "drivers/driver.hpp"
+#include "support/fork.hpp"
 
 namespace weft::runtime {
 
-using Lock = std::unique_lock<std::mutex>;
+using Lock = std::unique_lock<ForkSafe<>>;
 
 /// One lock guards all devices and all that is known of the storage on them, since making room on one device, or
 /// moving between two, touches storage of any thread.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <mutex>
-
 #include "runtime/forecast.hpp"
+#include "support/fork.hpp"
 
 namespace weft::runtime {
 
@@ -25,7 +24,7 @@ class Streak {
 
   int source_of(std::size_t position, const Storage& storage) const;
 
-  std::mutex mutex_;
+  ForkSafe<> mutex_;
   std::vector<Known> arguments_;  ///< As the last call left them.
   std::vector<Known> results_;
   std::vector<int> sources_;

@@ -8,6 +8,7 @@
 #include "runtime/cpu_variant.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/threads.hpp"
+#include "support/fork.hpp"
 #include "support/lists.hpp"
 
 namespace weft::runtime {
@@ -92,7 +93,7 @@ class ThisMachine : public Machine {
 
  private:
   const std::vector<std::string> host_names_;
-  std::mutex mutex_;
+  ForkSafe<> mutex_;
   std::set<std::string> warned_;
 };
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "runtime/cost.hpp"
 #include "runtime/datum.hpp"
+#include "support/fork.hpp"
 
 /// Data between the host and devices, as those outside the runtime see it. Any thread may call these.
 namespace weft::runtime {
@@ -60,7 +60,7 @@ class TransferLog : public std::enable_shared_from_this<TransferLog> {
 
  private:
   const bool lists_each_;
-  mutable std::mutex mutex_;
+  mutable ForkSafe<> mutex_;
   TransferCounts counts_;
   std::vector<Transfer> list_;
   std::vector<TimedLaunch> launches_;

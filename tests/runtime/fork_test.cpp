@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "runtime/storage.hpp"
+#include "runtime/streak.hpp"
 #include "runtime/threads.hpp"
 
 namespace weft::runtime {
@@ -48,6 +49,22 @@ TEST(Fork, ChildFindsNoLockTakenWhileOtherThreadsWork) {
     std::atomic<int> allocated = 0;
     Threads(2).run_workers(2, [&](int) { allocated += try_allocate(std::size_t{4} << 20) ? 1 : 0; });
     return allocated == 2;
+  };
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) work();
+  });
+  for (int round = 0; round < 50; ++round) ASSERT_TRUE(holds_in_child(work));
+}
+
+TEST(Fork, ChildFindsNoLockOfPlacementTaken) {
+  const Datum array{.scalar = {ScalarType::U8}, .rank = 1, .storage = try_allocate(8), .sizes = {8}};
+  Streak streak;
+  TransferLog log(false);
+  const auto work = [&] {
+    streak.begin_call({&array, 1}, nullptr);
+    log.add_upload("cuda:0", 8);
+    streak.end_call({&array, 1}, {}, nullptr);
+    return lock_devices().owns_lock() && log.counts().uploads > 0;
   };
   const std::jthread busy([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) work();
