@@ -1,6 +1,7 @@
 #include "runtime/build_cache.hpp"
 
 #include "drivers/binaries.hpp"
+#include "drivers/inheritance.hpp"
 #include "runtime/device_kernel.hpp"
 #include "runtime/disk_cache.hpp"
 #include "support/digest.hpp"
@@ -38,6 +39,7 @@ BuildCache::Found BuildCache::find_or_build(std::string source, const DiskCache*
 }
 
 BuildCache::Found BuildCache::find_or_build(std::string source, const Build& build) {
+  drivers::require_not_inherited(driver_.properties());
   const std::lock_guard lock(mutex_);
   if (const auto known = by_source_.find(source); known != by_source_.end()) {
     entries_.splice(entries_.end(), entries_, known->second);

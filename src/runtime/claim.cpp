@@ -1,5 +1,6 @@
 #include "runtime/claim.hpp"
 
+#include "drivers/inheritance.hpp"
 #include "runtime/device_kernel.hpp"
 #include "support/lists.hpp"
 
@@ -40,6 +41,7 @@ DeviceBlock* Claim::temporary(std::size_t bytes) {
 }
 
 std::optional<DeviceBlock> Claim::take(std::size_t bytes, drivers::Queue queue, bool is_piece) {
+  drivers::require_not_inherited(device_.properties());
   if (bytes > room()) return std::nullopt;
   // A piece would rather evict than take the block of the piece before it, which would end their overlap.
   do {
