@@ -9,6 +9,7 @@
 
 #include "io/files.hpp"
 #include "io/numbers.hpp"
+#include "runtime/resources.hpp"
 #include "support/lists.hpp"
 #include "text/wording.hpp"
 
@@ -75,8 +76,8 @@ using Names = std::vector<std::string_view>;
 
 void require_one_of(std::string_view what, std::string_view value, const Names& choices) {
   if (std::ranges::count(choices, value) > 0) return;
-  fail_usage(fmt::format("unknown {} '{}' (there are {}){}", what, value, fmt::join(choices, ", "),
-                         text::suggestion(value, choices)));
+  fail_usage(fmt::format("unknown {} '{}' (there {} {}){}", what, value, choices.size() == 1 ? "is" : "are",
+                         fmt::join(choices, ", "), text::suggestion(value, choices)));
 }
 
 void require_device(std::string_view device) {
@@ -158,7 +159,6 @@ void add_file_options(CLI::App& app, FileOptions& files) {
 void fail_usage(std::string_view message) { throw UsageError(fmt::format("error: {}", message)); }
 
 Request parse_request(const std::vector<std::string>& words, const compile::Options& defaults) {
-  constexpr int kMostThreads = 4096;
   constexpr int kMostRuns = 100'000'000;
   constexpr int kMostSeconds = 3600;
   Request request{.options = defaults};
@@ -173,7 +173,7 @@ Request parse_request(const std::vector<std::string>& words, const compile::Opti
   app.add_option("--entry", request.entries)->expected(1)->allow_extra_args(false)->take_all();
   app.add_option("--name", name);
   app.add_option("--device", request.options.device);
-  app.add_option("--threads", request.options.threads)->check(CLI::Range(1, kMostThreads));
+  app.add_option("--threads", request.options.threads)->check(CLI::Range(1, runtime::kMostThreads));
   app.add_option("--math", math);
   app.add_option("-o,--output", output);
   app.add_option("--runs", request.runs)->check(CLI::Range(1, kMostRuns));

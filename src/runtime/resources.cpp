@@ -10,8 +10,6 @@
 namespace weft::runtime {
 namespace {
 
-constexpr int kMostThreads = 1024;
-
 int threads_of(int asked) {
   const std::string text = asked != 0 ? std::to_string(asked) : from_environment("WEFT_THREADS");
   if (text.empty()) return Threads::available();

@@ -4,6 +4,8 @@
 
 namespace weft::runtime {
 
+constexpr int kMostThreads = 1024;
+
 /// What the user lets a program run on.
 struct Resources {
   bool interprets = false;

@@ -108,6 +108,8 @@ TEST_F(Command, GivesStatusTwoForAWrongCommandLine) {
   expect_error(2, "run p.weft 1 [] --device gpu", "unknown device");
   expect_error(2, "run p.weft 1 [] --math loose", "unknown math mode");
   expect_error(2, "run p.weft 1 [] --threads 0", "--threads");
+  expect_error(2, "run p.weft 1 [] --threads 1025", "--threads");
+  expect_error(2, "cache foo", "unknown cache action 'foo' (there is clear)");
   expect_error(2, "run p.weft 1 [] --runs 3", "for 'weft bench' only");
   expect_error(2, "run p.weft 1 [] -o out.txt", ".npy");
   expect_error(2, "bench p.weft 1 [] --runs many", "--runs");
