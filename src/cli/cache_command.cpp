@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/json_line.hpp"
 #include "runtime/disk_cache.hpp"
 #include "text/wording.hpp"
 
@@ -21,16 +22,14 @@ std::string size_text(std::int64_t bytes) {
   return fmt::format("{:.4g} {}", count, kUnits[unit]);
 }
 
-std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
-
 std::string state_text(const Summary& cache, bool as_json) {
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   if (as_json) {
-    return line_of({{"folder", or_null(cache.folder)},
-                    {"kernels", cache.entries},
-                    {"bytes", cache.bytes},
-                    {"limit_bytes", cache.limit},
-                    {"problem", or_null(cache.problem)}});
+    return json_line({{"folder", or_null(cache.folder)},
+                      {"kernels", cache.entries},
+                      {"bytes", cache.bytes},
+                      {"limit_bytes", cache.limit},
+                      {"problem", or_null(cache.problem)}});
   }
   return fmt::format("folder   {}\nkernels  {}\nsize     {}\nlimit    {}\n{}",
                      cache.folder.empty() ? "none" : cache.folder, cache.entries, size_text(cache.bytes),
@@ -39,7 +38,7 @@ std::string state_text(const Summary& cache, bool as_json) {
 }
 
 std::string removal_text(const Summary& removed, bool as_json) {
-  if (as_json) return line_of({{"removed_kernels", removed.entries}, {"removed_bytes", removed.bytes}});
+  if (as_json) return json_line({{"removed_kernels", removed.entries}, {"removed_bytes", removed.bytes}});
   return fmt::format("Removed {} ({}).\n", text::counted(removed.entries, "kernel"), size_text(removed.bytes));
 }
 

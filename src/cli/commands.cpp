@@ -12,6 +12,7 @@
 #include "cli/explanation.hpp"
 #include "cli/export_command.hpp"
 #include "cli/job.hpp"
+#include "cli/json_line.hpp"
 #include "cli/printing.hpp"
 #include "cli/stopwatch.hpp"
 #include "cli/tune_command.hpp"
@@ -24,9 +25,7 @@ namespace {
 using Data = std::vector<runtime::Datum>;
 using Json = nlohmann::json;
 
-void print_json(const Json& json, const Console& console) {
-  console.out(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
-}
+void print_json(const Json& json, const Console& console) { console.out(json_line(json)); }
 
 /// Of the processes of a cluster, only the first does.
 bool speaks(const Request& request) { return request.cluster == nullptr || request.cluster->rank() == 0; }
@@ -85,7 +84,7 @@ void explain(Request request, const Console& console) {
   if (request.html && speaks(request)) {
     const std::string page = to_html(explanation, fmt::format("{} in {}", request.entry, request.operands[0]));
     io::OutputFile file(*request.html);
-    file.write(page.data(), page.size());
+    file.write(page);
     file.commit();
   }
   if (request.json) return print_json(to_json(explanation), console);

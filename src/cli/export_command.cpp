@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "cli/json_line.hpp"
 #include "exporter/from_script.hpp"
 
 namespace weft::cli {
@@ -25,7 +26,7 @@ void export_library(const Request& request, const Console& console) {
                                  {"library", written.library},
                                  {"functions", written.symbols},
                                  {"cuda_needs", written.needs_for_cuda}};
-    return console.out(json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+    return console.out(json_line(json));
   }
   console.out(fmt::format("header     {}\nlibrary    {}\nfunctions  {}\nCUDA needs {}\n", written.header,
                           written.library, fmt::join(written.symbols, ", "), written.needs_for_cuda));

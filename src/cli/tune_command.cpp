@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/json_line.hpp"
 #include "text/wording.hpp"
 #include "tuning/tune.hpp"
 
@@ -57,7 +58,7 @@ void tune(const Request& request, const Console& console) {
                     result.threads > 0 ? ", " + text::counted(result.threads, "thread") : "",
                     text::counted(result.samples, "sample"), result.seconds, 100 * result.median_error, result.profile);
   }
-  console.out(request.json ? list.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n' : text);
+  console.out(request.json ? json_line(list) : text);
 }
 
 }  // namespace weft::cli

@@ -135,7 +135,8 @@ Parts Splitter::rebalanced(const Purpose& purpose, Axis form, Id total, const Id
   return laid_out(vectors.empty() ? vectors : process.if_else(form.is_split, in_blocks, [&] { return vectors; }), axis);
 }
 
-/// A vector with an entry for each process and one more: from `find` if the form is split, and else zeros and `total`.
+/// A vector with an entry for each process and one more: from `find` if the form is split, and else zeros and the last
+/// of `numbers`.
 Id Splitter::starts_of(Purpose purpose, Axis form, const Ids& numbers, const Process::Callback& find) {
   purpose.only_prepares = true;
   const Process::Output starts{ScalarType::I64, {builder.i64(process.processes() + 1)}};

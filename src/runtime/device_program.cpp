@@ -1,7 +1,5 @@
 #include "runtime/device_program.hpp"
 
-#include <chrono>
-
 namespace weft::runtime {
 
 bool DeviceProgram::accepts(int step, double bytes, double largest) {
@@ -42,11 +40,10 @@ drivers::Kernel& DeviceProgram::code(int kernel, KernelVariant::Spill spill) {
   if (drivers::Kernel* const code = variant.code.load(std::memory_order_acquire)) return *code;
   const std::lock_guard lock(building_);
   if (!variant.owner) {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = clock_seconds();
     const BuildCache::Found found = device_.builds.find_or_build(
         provider_.source(kernel, {device_.properties().dialect, group_size(kernel), spill}), provider_.cache());
-    ++(found.is_new ? builds_.count : builds_.loaded);
-    builds_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    builds_.add(found, start);
     variant.owner = found.kernel;
     variant.code.store(found.kernel.get(), std::memory_order_release);
   }

@@ -16,6 +16,12 @@ struct Builds {
   int count = 0;
   int loaded = 0;  ///< Besides those: the kernels that some cache had.
   double seconds = 0;
+
+  /// `start` is by `clock_seconds`.
+  void add(const BuildCache::Found& found, double start) {
+    ++(found.is_new ? count : loaded);
+    seconds += clock_seconds() - start;
+  }
 };
 
 /// One plan on one device: which steps can run there, and what runs have learnt. Any number of threads may use it.

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-
 #include "runtime/external_kernel.hpp"
 
 namespace weft::runtime {
@@ -75,15 +73,14 @@ const drivers::ExternalKernel& ForeignStep::kernel_for(Device& device) const {
   std::shared_ptr<const drivers::ExternalKernel>& kernel = kernels_[&device];
   if (kernel) return *kernel;
   as_step([&] {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = clock_seconds();
     const detail::KernelText& text = *version_for(&device).kernel;
     // No text of Weft's own has a null in it.
     const std::string_view null("\0", 1);
     const BuildCache::Found found = device.builds.find_or_build(
         fmt::format("{1}{0}{2}{0}{3}{0}{4}", null, text.entry, text.file, fmt::join(text.options, null), text.text),
         [&](const std::string&) { return device.interop()->build_external(text); });
-    ++(found.is_new ? builds_.count : builds_.loaded);
-    builds_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    builds_.add(found, start);
     const auto built = std::static_pointer_cast<const drivers::ExternalKernel>(found.kernel);
     check_arguments(*call_, *built, device.properties().dialect);
     kernel = built;

@@ -18,18 +18,17 @@ namespace {
 constexpr std::byte kJunk{0xA5};
 
 std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
-std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 /// The pages that hold the bytes.
 struct Inside {
   Inside(void* mapping, std::size_t bytes)
-      : begin(static_cast<std::byte*>(mapping) + 2 * page_size()), end(begin + rounded_up(bytes, page_size())) {}
+      : begin(static_cast<std::byte*>(mapping) + 2 * page_size()), end(begin + round_up(bytes, page_size())) {}
 
   std::byte* begin;
   std::byte* end;
 };
 
-std::size_t mapping_size(std::size_t bytes) { return rounded_up(bytes, page_size()) + 3 * page_size(); }
+std::size_t mapping_size(std::size_t bytes) { return round_up(bytes, page_size()) + 3 * page_size(); }
 
 }  // namespace
 
@@ -46,7 +45,7 @@ Storage* allocate_guarded(std::size_t bytes, bool guards_end) noexcept {
   }
   std::fill(inside.begin, inside.end, kJunk);
   return new (mapping)
-      Storage{.data = guards_end ? inside.end - rounded_up(bytes, kBlockHeader) : inside.begin, .capacity = bytes};
+      Storage{.data = guards_end ? inside.end - round_up(bytes, kBlockHeader) : inside.begin, .capacity = bytes};
 }
 
 /// Every other block of the pool has its bytes within a page of its Storage.

@@ -28,8 +28,6 @@ constexpr std::size_t kRegionBytes = std::size_t{1} << 30;
 /// Bounds the search for a fitting hole.
 constexpr int kMaxHoles = 1024;
 
-std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
-
 std::size_t limit_in_file(const char* path) {
   std::size_t limit = std::numeric_limits<std::size_t>::max();
   if (std::FILE* file = std::fopen(path, "re")) {

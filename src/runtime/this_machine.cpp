@@ -7,6 +7,7 @@
 
 #include "runtime/cpu_variant.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/resources.hpp"
 #include "runtime/threads.hpp"
 #include "support/fork.hpp"
 #include "support/lists.hpp"
@@ -19,7 +20,7 @@ bool may_have_opencl_gpu() {
   for (const char* path : {"/dev/dri", "/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0"}) {
     if (access(path, F_OK) == 0) return true;
   }
-  return std::getenv("WEFT_OPENCL_LIBRARY") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+  return !from_environment("WEFT_OPENCL_LIBRARY").empty();
 }
 
 /// Whether a device was measured to be clearly faster than the host, at arithmetic or at streaming through memory.

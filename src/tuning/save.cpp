@@ -29,7 +29,7 @@ std::string save_profile(const runtime::Identity& identity, const runtime::Model
   std::string path = runtime::profile_path(identity);
   const std::string text = runtime::profile_text(identity, model);
   io::OutputFile file(path);
-  file.write(text.data(), text.size());
+  file.write(text);
   file.commit();
   runtime::adopt_model(identity, model);
   return path;
