@@ -42,7 +42,7 @@ ELEMENTS = (
     *(Element(f"f{bits}", f"float{bits}", Category.FLOAT, bits) for bits in (32, 64)),
 )
 NAMED = {element.name: element for element in ELEMENTS}
-BOOL, I64, U8, U64, F32, F64 = (NAMED[name] for name in ("bool", "i64", "u8", "u64", "f32", "f64"))
+BOOL, I64, U64, F32, F64 = (NAMED[name] for name in ("bool", "i64", "u64", "f32", "f64"))
 
 
 class Strength(enum.IntEnum):
