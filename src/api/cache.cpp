@@ -1,11 +1,13 @@
 // Traces a function once for each signature, and runs it. A warm call takes no lock and allocates nothing here.
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "api/data.hpp"
 #include "api/position.hpp"
 #include "api/traced.hpp"
+#include "support/fork.hpp"
 #include "support/lists.hpp"
 
 namespace weft::detail {
@@ -98,17 +100,26 @@ class Cache::State {
   }
 
   [[gnu::noinline]] const Specialisation& add(const Type& parameters, const Callback& function) {
-    const std::lock_guard lock(tracing_);
+    const std::lock_guard tracing(tracing_mutex());
     if (const Specialisation* known = look_up(parameters)) return *known;
     auto specialisation = std::make_unique<const Specialisation>(parameters, function, options_, site_);
+    const std::lock_guard lock(changing_);
     links_.push_back({std::move(specialisation), newest_.load(std::memory_order_relaxed)});
     newest_.store(&links_.back(), std::memory_order_release);
     return *links_.back().specialisation;
   }
 
+  /// A fork cannot wait for the user's code, so its child takes a mutex of its own. It is recursive since a trace may
+  /// call its own function on host data of another signature.
+  std::recursive_mutex& tracing_mutex() {
+    const std::lock_guard lock(changing_);
+    return tracing_by_process_[forks_since_loading()];
+  }
+
   const Options options_;
   const SitePtr site_;
-  std::recursive_mutex tracing_;  ///< A trace may call its own function on host data of another signature.
+  ForkSafe<> changing_;
+  std::map<int, std::recursive_mutex> tracing_by_process_;
   std::deque<Link> links_;
   std::atomic<const Link*> newest_ = nullptr;
 };

@@ -1,5 +1,6 @@
 // Many threads, calls and functions. WEFT_ENDURANCE_SCALE multiplies the counts.
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -56,6 +57,31 @@ TEST(Load, SixteenThreadsCompileAndCallAtOnce) {
   }
   threads.clear();
   EXPECT_EQ(running_totals.statistics().traces, 1);
+}
+
+TEST(Load, AChildCallsAFunctionThatItsParentWasTracing) {
+  std::latch is_tracing(1);
+  std::latch has_forked(1);
+  const pid_t parent = getpid();
+  const auto total = weft::jit([&](Array<int> x) {
+    if (getpid() == parent) {
+      is_tracing.count_down();
+      has_forked.wait();
+    }
+    return weft::sum(x);
+  });
+  const Ints ones(200'000, 1);
+  const std::jthread tracer([&] { EXPECT_EQ(total(ones), 200'000); });
+  is_tracing.wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(total(ones) == 200'000 ? 0 : 1);
+  }
+  has_forked.count_down();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(Load, CallsLeaveMemoryFlat) {
