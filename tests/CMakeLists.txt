@@ -39,6 +39,11 @@ weft_test(api weft_api rapidcheck)
 set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
 add_test(NAME package_install COMMAND ${package}/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 add_test(NAME package_misuse COMMAND ${package}/misuse.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+add_test(NAME package_without_mpi
+         COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B without_mpi -G ${CMAKE_GENERATOR} -DWEFT_BUILD_TESTS=OFF
+                 -DLLVM_DIR=${LLVM_DIR} -DMPI_SKIP_COMPILER_WRAPPER=ON)
+set_tests_properties(package_without_mpi PROPERTIES ENVIRONMENT PKG_CONFIG_LIBDIR=/nonexistent
+                     PASS_REGULAR_EXPRESSION "Building without MPI.*Generating done")
 add_test(NAME package_docs
          COMMAND ${package}/docs.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft_library>)
 
@@ -103,7 +108,10 @@ endfunction()
 
 oclgrind_test(gpu_oclgrind $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_filter=*OpenCl)
 
-set_property(TEST compiler APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-DeviceSort.Small*:DeviceMapping.*)
+set_property(TEST compiler APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-DeviceSort.Small*:DeviceMapping.*:*RunOnTheCpuAs*)
+add_test(NAME random_minute COMMAND compiler_test --gtest_brief=1 --gtest_filter=*RunOnTheCpuAs*)
+set_tests_properties(random_minute PROPERTIES TIMEOUT 1200
+                     ENVIRONMENT "WEFT_VERIFY=1;WEFT_RANDOM_SECONDS=60;WEFT_RANDOM_PROGRAMS=1000000")
 add_test(NAME tangled_opencl COMMAND compiler_test --gtest_brief=1 --gtest_filter=DeviceMapping.UnevenRows*)
 set(sort_test $<TARGET_FILE:compiler_test> --gtest_brief=1)
 oclgrind_test(sort_oclgrind ${sort_test} --gtest_filter=DeviceSort.SmallArraysOfSeveral*/opencl)
@@ -144,3 +152,7 @@ add_subdirectory(placement)
 include(export/Tests.cmake)
 add_subdirectory(python)
 add_subdirectory(mpi)
+
+if(WEFT_SANITIZE)
+  include(Sanitized.cmake)
+endif()

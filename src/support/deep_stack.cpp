@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "support/site.hpp"
+#include "support/stack_switch.hpp"
 #include "support/thread_stack.hpp"
 
 namespace weft {
@@ -43,18 +44,22 @@ class DeepStack {
     callee.uc_link = &caller;
     makecontext(&callee, entry, 0);
     work_ = &work;
+    switch_.leave_for(bottom_, kStackBytes);
     swapcontext(&caller, &callee);
+    switch_.arrive_back();
     work_ = nullptr;
     release_deep_pages();
     if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
   }
 
   void do_work() noexcept {
+    switch_.arrive();
     try {
       (*work_)();
     } catch (...) {
       thrown_ = std::current_exception();
     }
+    switch_.leave_for_good();
   }
 
  private:
@@ -67,7 +72,7 @@ class DeepStack {
   }
 
   /// Return addresses are never zero, so a stretch of zeros means that the stack did not grow this far.
-  void release_deep_pages() {
+  [[gnu::no_sanitize_address]] void release_deep_pages() {
     constexpr std::size_t kProbeWords = 512;
     const auto* probe = reinterpret_cast<const std::size_t*>(bottom_ + kStackBytes - kResidentBytes) - kProbeWords;
     std::size_t seen = 0;
@@ -78,6 +83,7 @@ class DeepStack {
   std::byte* bottom_ = nullptr;
   const std::function<void()>* work_ = nullptr;
   std::exception_ptr thrown_;
+  StackSwitch switch_;
 };
 
 thread_local DeepStack deep_stack;

@@ -1,0 +1,38 @@
+# What ./dev sanitize runs. docs/testing.md says what is left out, and why.
+
+add_custom_target(sanitized_tests)
+set(sanitizer_options
+    ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/foreign_leaks.txt:print_suppressions=0
+    TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0)
+
+# sanitized_test(NAME TARGET [ARGUMENTS word...] [ENVIRONMENT setting...])
+function(sanitized_test name target)
+  cmake_parse_arguments(TEST "" "" "ARGUMENTS;ENVIRONMENT" ${ARGN})
+  add_dependencies(sanitized_tests ${target})
+  add_test(NAME ${WEFT_SANITIZE}_${name} COMMAND ${target} ${TEST_ARGUMENTS})
+  set_tests_properties(${WEFT_SANITIZE}_${name} PROPERTIES LABELS sanitized SKIP_RETURN_CODE 77 TIMEOUT 1800
+                                                           ENVIRONMENT "${sanitizer_options};${TEST_ENVIRONMENT}")
+endfunction()
+
+# sanitized_program(FOLDER FILTER [setting...])
+function(sanitized_program folder filter)
+  sanitized_test(${folder} ${folder}_test ARGUMENTS --gtest_brief=1 --gtest_filter=${filter} ENVIRONMENT ${ARGN})
+endfunction()
+
+sanitized_test(conformance weft_command ARGUMENTS test ${CMAKE_CURRENT_LIST_DIR}/conformance --device cpu --threads 3)
+sanitized_program(runtime *)
+sanitized_program(api *)
+sanitized_program(cluster *)
+sanitized_program(placement *)
+sanitized_program(cache *)
+if(WEFT_SANITIZE STREQUAL thread)
+  sanitized_program(endurance Load.Sixteen*)
+  return()
+endif()
+
+sanitized_test(conformance_interp weft_command ARGUMENTS test ${CMAKE_CURRENT_LIST_DIR}/conformance --device interp)
+sanitized_program(endurance Load.Sixteen*:Locale.*)
+foreach(folder math io interp text cli ops compiler gpu tuning faults groups foreign)
+  sanitized_program(${folder} *)
+endforeach()
