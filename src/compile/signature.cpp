@@ -5,6 +5,7 @@
 
 namespace weft::compile {
 
+using nest::has_any;
 using nest::Id;
 using nest::Kind;
 using nest::Statement;
@@ -57,18 +58,15 @@ runtime::KernelSignature signature_of(const nest::Program& program, const nest::
     if (contains(kernel.consumed, id)) return Passing::OwnedStorage;
     return written.contains(id) ? Passing::WrittenStorage : Passing::SharedStorage;
   };
-  const auto has = [&](Kind kind) {
-    return nest::any_statement(body, [&](const Statement& statement) { return statement.kind == kind; });
-  };
   const auto carves_scratch = [](const Statement& statement) {
     return statement.kind == Kind::Carve && statement.space == nest::Space::Scratch;
   };
   return {.arguments = mapped(drop(kernel.function.params, nest::Kernel::kChunkParams), passing),
           .results = mapped(body.back().operands, passing),
-          .recursive = has(Kind::Call),
-          .can_fail = has(Kind::Check) || has(Kind::Allocate),
-          .allocates = has(Kind::Allocate),
-          .has_scratch = has(Kind::HasScratch) || nest::any_statement(body, carves_scratch),
+          .recursive = has_any(body, Kind::Call),
+          .can_fail = has_any(body, Kind::Check) || has_any(body, Kind::Allocate),
+          .allocates = has_any(body, Kind::Allocate),
+          .has_scratch = has_any(body, Kind::HasScratch) || nest::any_statement(body, carves_scratch),
           .group_size = kernel.group_size,
           .step = kernel.step,
           .site = kernel.site,
@@ -76,15 +74,12 @@ runtime::KernelSignature signature_of(const nest::Program& program, const nest::
 }
 
 bool is_tangled(const nest::Kernel& kernel) {
-  const auto has = [](const nest::Block& block, Kind kind) {
-    return nest::any_statement(block, [&](const Statement& statement) { return statement.kind == kind; });
-  };
   const auto leaves_barriers = [&](const Statement& loop) {
-    return nest::is_loop(loop) && has(loop.body(), Kind::Barrier) &&
-           (has(loop.body(), Kind::Check) || has(loop.body(), Kind::Stop));
+    return nest::is_loop(loop) && has_any(loop.body(), Kind::Barrier) &&
+           (has_any(loop.body(), Kind::Check) || has_any(loop.body(), Kind::Stop));
   };
   const nest::Block& body = kernel.function.body;
-  return (has(body, Kind::Barrier) && has(body, Kind::Loop)) || nest::any_statement(body, leaves_barriers);
+  return (has_any(body, Kind::Barrier) && has_any(body, Kind::Loop)) || nest::any_statement(body, leaves_barriers);
 }
 
 }  // namespace weft::compile

@@ -54,10 +54,8 @@ bool has_inline_math(const nest::Block& block) {
 
 /// Whether the block has `while` loops, and they keep to registers. Each trip then waits for the last.
 bool only_repeats_arithmetic(const nest::Block& block) {
-  const auto loads = [](const Statement& statement) { return statement.kind == Kind::Load; };
   const auto does_more = [&](const Statement& statement) {
-    return statement.kind == Kind::For ||
-           (statement.kind == Kind::Loop && nest::any_statement(statement.body(), loads));
+    return statement.kind == Kind::For || (statement.kind == Kind::Loop && nest::has_any(statement.body(), Kind::Load));
   };
   return nest::has_loop(block) && !nest::any_statement(block, does_more);
 }
@@ -112,9 +110,8 @@ class Scheduler {
 
   /// A tiny loop over memory that must stay scalar, as a histogram's does, spends much of its time on counting.
   bool is_worth_unrolling(const Statement& loop) const {
-    const auto stores = [](const Statement& statement) { return statement.kind == Kind::Store; };
     return loop.kind == Kind::For && !loop.parallel && loop.step == 1 && !nest::has_loop(loop.body()) &&
-           code_size(program_, loop.body()) <= 2 * kTinyBody && nest::any_statement(loop.body(), stores);
+           code_size(program_, loop.body()) <= 2 * kTinyBody && nest::has_any(loop.body(), Kind::Store);
   }
 
   Candidate best_candidate(const Statement& loop) {

@@ -202,9 +202,8 @@ std::optional<Tile> find_tile(const Statement& loop, const Variations& variation
   const auto is_trips_check = [&](const Statement& statement) {
     return statement.kind == Kind::Check && uses_any(statement, dependent);
   };
-  const auto allocates = [](const Statement& statement) { return statement.kind == Kind::Allocate; };
   if (tile.totals.empty() || tile.shared_loads.empty() || nest::any_statement(reduction->body(), is_trips_check) ||
-      nest::any_statement(body, allocates))
+      nest::has_any(body, Kind::Allocate))
     return std::nullopt;
   return tile;
 }

@@ -59,12 +59,11 @@ Variation Variations::of(Id id) const {
 /// A `while` loop's count feeds its mask and the mask its count, so a change of width between them would slow every
 /// trip.
 int Variations::mask_bits() const {
-  const auto repeats = [](const Statement& statement) { return statement.kind == Step::Loop; };
   const auto is_narrow_count = [&](const Statement& statement) {
     return statement.kind == Step::Declare && program_[statement.result()].type == ScalarType::I32 &&
            !of(statement.result()).is_uniform();
   };
-  return data_bits_ == 64 && nest::any_statement(loop_.body(), repeats) &&
+  return data_bits_ == 64 && nest::has_any(loop_.body(), Step::Loop) &&
                  nest::any_statement(loop_.body(), is_narrow_count)
              ? 32
              : data_bits_;

@@ -123,9 +123,7 @@ class ArrayPlacer {
     block = out_.block([&] {
       for (Statement& statement : block) {
         for (Block& inner : statement.blocks) interleave(inner);
-        const bool accesses =
-            statement.kind == Kind::Load || statement.kind == Kind::Store || statement.kind == Kind::Atomic;
-        if (accesses && interleaved_.contains(statement.operands[0])) {
+        if (nest::accesses_element(statement) && interleaved_.contains(statement.operands[0])) {
           statement.operands[1] = out_.plus(out_.times(statement.operands[1], items_), kernel_.item);
         }
         out_.add(std::move(statement));

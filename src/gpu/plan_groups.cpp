@@ -14,8 +14,6 @@ using ir::GridPart;
 
 namespace {
 
-bool is_check(const Statement& statement) { return statement.kind == Kind::Check; }
-
 /// A work-item whose check has failed skips its stretches, and still comes to every barrier. The others may then read
 /// what it never wrote, so before any loop whose end that could put off, the group votes on whether to stop.
 class DeviceItems : private nest::WorkItems {
@@ -23,7 +21,7 @@ class DeviceItems : private nest::WorkItems {
   DeviceItems(KernelWriter& kernel, Ids place) : kernel_(kernel), out_(kernel.out), place_(std::move(place)) {}
 
   void run(Block work_item, const Ids& place) {
-    has_check_ = nest::any_statement(work_item, is_check);
+    has_check_ = nest::has_any(work_item, Kind::Check);
     defined_ = nest::definitions_in(work_item);
     failed_ = out_.declare(out_.boolean(false));
     Block preparation = out_.block([&] {
@@ -76,7 +74,7 @@ class DeviceItems : private nest::WorkItems {
 
   void unless_failed(const KernelWriter::Work& work) {
     Block statements = out_.block(work);
-    const bool has_check = nest::any_statement(statements, is_check);
+    const bool has_check = nest::has_any(statements, Kind::Check);
     out_.if_else(has_check_ ? out_.compute(ScalarOp::Not, {out_.read(failed_)}) : out_.boolean(true), [&] {
       if (!has_check) return out_.append(std::move(statements));
       const Id completed = out_.add({.kind = Kind::Guard, .blocks = {std::move(statements)}}, {{ScalarType::Bool}})[0];
@@ -144,7 +142,7 @@ bool Step::allocates_in_work_items() {
   KernelWriter kernel(target_);
   const Lowereds arrays = mapped(ir::array_operands(module, node_), [&](ir::Id id) { return value(id); });
   const Block trial = out.block([&] { out.append(lower_item(kernel, arrays).body); });
-  return nest::any_statement(trial, [](const Statement& each) { return each.kind == Kind::Allocate; });
+  return nest::has_any(trial, Kind::Allocate);
 }
 
 void Step::plan_groups(const Lowereds& arrays) {
@@ -163,7 +161,7 @@ void Step::plan_groups(const Lowereds& arrays) {
       exists =
           out.both(exists, out.less(out.plus(out.times(group[axis], scalar(size[axis])), place[axis]), grid[axis]));
     }
-    if (nest::any_statement(item.body, nest::is_barrier)) {
+    if (nest::has_any(item.body, Kind::Barrier)) {
       nest::rename_uses(item.body, names);
       DeviceItems(kernel, place).run(std::move(item.body), item.place);
     } else {

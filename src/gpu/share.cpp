@@ -212,7 +212,7 @@ bool may_use_heap(const Target& target, const KernelWriter::Work& write) {
     body = target.out.block(write);
     place_arrays(kernel, body, target.group_size, {}, Room::ByExactSizes);
   });
-  return nest::any_statement(body, [](const Statement& statement) { return statement.kind == Kind::Allocate; });
+  return nest::has_any(body, Kind::Allocate);
 }
 
 SingleGroup::SingleGroup(const Target& target, const KernelWriter::Work& write)

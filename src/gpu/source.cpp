@@ -19,8 +19,7 @@ Printer::Printer(const nest::Program& program, const nest::Function& function, c
     : program_(program),
       function_(function),
       variant_(variant),
-      has_heap_(nest::any_statement(function.body,
-                                    [](const Statement& statement) { return statement.kind == Kind::Allocate; })) {}
+      has_heap_(nest::has_any(function.body, Kind::Allocate)) {}
 
 std::string Printer::print_kernel(std::string_view entry) && {
   print_signature(entry);

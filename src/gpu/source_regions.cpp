@@ -1,6 +1,6 @@
 #include "gpu/source_regions.hpp"
 
-#include "nest/walk.hpp"
+#include "nest/work_items.hpp"
 
 namespace weft::gpu::source {
 
@@ -10,10 +10,6 @@ using nest::Statement;
 namespace {
 
 enum class Stretch : std::uint8_t { Plain, Chooses, Diverges };
-
-bool is_barrier(const Statement& statement) { return statement.kind == Kind::Barrier; }
-
-bool has_barrier(const nest::Block& block) { return nest::any_statement(block, is_barrier); }
 
 /// Whether it can end the kernel, or decide which barrier comes next.
 bool chooses(const Statement& statement) {
@@ -28,15 +24,15 @@ bool chooses(const Statement& statement) {
 
 std::vector<bool> needs_rejoin(const nest::Block& block, bool is_whole_kernel) {
   std::vector<bool> needs(block.size() + 1);
-  if (!has_barrier(block)) return needs;
+  if (!nest::has_any(block, Kind::Barrier)) return needs;
   // Something chose to enter the block, and will choose what follows it.
   Stretch stretch = Stretch::Chooses;
   // Past a kernel's last barrier, work-items may also leave one by one.
   std::size_t together = block.size();
-  while (is_whole_kernel && !has_barrier({block[together - 1]})) --together;
+  while (is_whole_kernel && !nest::holds_barrier(block[together - 1])) --together;
   for (std::size_t k = 0; k < block.size(); ++k) {
     const Statement& statement = block[k];
-    if (is_barrier(statement)) {
+    if (nest::is_barrier(statement)) {
       stretch = Stretch::Plain;
     } else if (const bool is_choice = statement.kind == Kind::Continue || chooses(statement);
                is_choice || !statement.blocks.empty() || statement.kind == Kind::Store) {

@@ -6,25 +6,19 @@
 
 namespace weft::gpu {
 
+using nest::holds_within;
+using nest::writes_element;
 using Access = KernelWriter::Access;
 
 namespace {
-
-bool writes(const Statement& statement) { return statement.kind == Kind::Store || statement.kind == Kind::Atomic; }
-
-template <class Test>
-bool holds_within(const Statement& statement, const Test& test) {
-  const auto holds = [&](const Block& block) { return nest::any_statement(block, test); };
-  return test(statement) || std::any_of(statement.blocks.begin(), statement.blocks.end(), holds);
-}
 
 /// The storage through which work-items can affect each other: what one statement writes and another uses.
 nest::IdSet shared_storage(const Block& block) {
   std::unordered_map<Id, int> uses;
   nest::IdSet written;
   nest::for_each_statement(block, [&](const Statement& statement) {
-    if (writes(statement) || statement.kind == Kind::Load) ++uses[statement.operands[0]];
-    if (writes(statement)) written.insert(statement.operands[0]);
+    if (writes_element(statement) || statement.kind == Kind::Load) ++uses[statement.operands[0]];
+    if (writes_element(statement)) written.insert(statement.operands[0]);
   });
   nest::for_each_statement(block, [&](const Statement& statement) {
     // A work-item's own array is defined inside the loop whose trip makes it.
@@ -45,7 +39,7 @@ class Spreader {
         write_parallel(statement);
       } else if (statement.kind != Kind::Atomic && holds_within(statement, is_parallel_loop)) {
         write_control(statement);
-      } else if (holds_within(statement, writes)) {
+      } else if (holds_within(statement, writes_element)) {
         write_once(statement);
       } else {
         // What follows the loop counts on nothing being outstanding.
@@ -63,7 +57,8 @@ class Spreader {
     const auto is_shared = [&](Id storage) {
       return shared_.contains(storage) && !(is_parallel_loop(outer) && own.contains(storage));
     };
-    if (holds_within(outer, [&](const Statement& step) { return writes(step) && is_shared(step.operands[0]); })) {
+    if (holds_within(outer,
+                     [&](const Statement& step) { return writes_element(step) && is_shared(step.operands[0]); })) {
       return Access::Write;
     }
     const auto reads = [&](const Statement& step) { return step.kind == Kind::Load && is_shared(step.operands[0]); };

@@ -229,10 +229,7 @@ std::optional<Contraction> take_apart(Writer& out, const PerfectNest& nest) {
     return {};
   Contraction parts{{statements.begin(), loop}, *loop, {loop + 1, statements.end()}};
   run_in_order(out, parts.loop);
-  const auto stores = [](const Statement& statement) {
-    return statement.kind == Kind::Store || statement.kind == Kind::Atomic;
-  };
-  if (nest::any_statement(parts.loop.body(), stores)) return {};
+  if (nest::any_statement(parts.loop.body(), nest::writes_element)) return {};
   return Analysis(out, joined(parts.before, {parts.loop}), nest, parts).run() ? std::optional(std::move(parts))
                                                                               : std::nullopt;
 }

@@ -32,6 +32,13 @@ bool any_statement(const Block& block, const Test& test) {
   return false;
 }
 
+/// The same for a statement and those inside it.
+template <class Test>
+bool holds_within(const Statement& statement, const Test& test) {
+  const auto holds = [&](const Block& block) { return any_statement(block, test); };
+  return test(statement) || std::any_of(statement.blocks.begin(), statement.blocks.end(), holds);
+}
+
 /// Visits the values that the statement itself uses.
 template <class AnyStatement, class Visit>
 void for_each_use(AnyStatement& statement, const Visit& visit) {
@@ -41,12 +48,25 @@ void for_each_use(AnyStatement& statement, const Visit& visit) {
   if (statement.streaming != Id::None) visit(statement.streaming);
 }
 
+/// Whether the block has a statement of this kind, at any depth.
+inline bool has_any(const Block& block, Kind kind) {
+  return any_statement(block, [&](const Statement& statement) { return statement.kind == kind; });
+}
+
 inline bool is_loop(const Statement& statement) { return statement.kind == Kind::For || statement.kind == Kind::Loop; }
 inline bool has_loop(const Block& block) { return any_statement(block, is_loop); }
 
 /// Whether the statement only works out a value or checks one, so that it may be run again or sooner.
 inline bool is_plain(const Statement& statement) {
   return statement.kind == Kind::Compute || statement.kind == Kind::Load || statement.kind == Kind::Check;
+}
+
+/// Both are for statements whose operands start with [storage, index], and that touch just that element.
+inline bool writes_element(const Statement& statement) {
+  return statement.kind == Kind::Store || statement.kind == Kind::Atomic;
+}
+inline bool accesses_element(const Statement& statement) {
+  return statement.kind == Kind::Load || writes_element(statement);
 }
 
 inline bool uses_any(const Statement& statement, const IdSet& values) {

@@ -9,15 +9,12 @@ namespace weft::nest {
 namespace {
 
 bool is_atomic(const Statement& statement) { return statement.kind == Kind::Atomic; }
-bool is_access(const Statement& statement) {
-  return statement.kind == Kind::Load || statement.kind == Kind::Store || is_atomic(statement);
-}
 
 /// Whether the storage that a block's statement allocates is only read and written, and lasts past a barrier.
 bool lasts_past_barrier(const Block& block, Block::const_iterator allocation) {
   const Id storage = allocation->result();
   const auto uses = [&](const Statement& statement) { return contains(statement.operands, storage); };
-  const auto keeps = [&](const Statement& statement) { return uses(statement) && !is_access(statement); };
+  const auto keeps = [&](const Statement& statement) { return uses(statement) && !accesses_element(statement); };
   const Block later(std::find_if(allocation, block.end(), holds_barrier), block.end());
   return any_statement(later, uses) && !any_statement(block, keeps);
 }
@@ -30,7 +27,7 @@ void isolate_atomics(const Program& program, Block& block) {
     return is_loop(statement) ||
            (statement.kind == Kind::Compute && cost_of(statement.op, program[statement.result()].type) > kHeavyCost);
   };
-  const auto holds_atomic = [](const Statement& statement) { return any_statement({statement}, is_atomic); };
+  const auto holds_atomic = [](const Statement& statement) { return holds_within(statement, is_atomic); };
   const auto is_read = [](const Statement& statement) { return statement.kind == Kind::Read; };
   const auto is_declare = [](const Statement& statement) { return statement.kind == Kind::Declare; };
   if (has_own(block, Kind::Allocate) || has_own(block, Kind::Retain) || has_own(block, Kind::Release)) return;
@@ -112,7 +109,7 @@ void WorkItemLoops::interleave(Block& block, const IdSet& shared, const Ids& pla
       Ids& in = statement.operands;
       if (statement.kind == Kind::Allocate && shared.contains(statement.result())) continue;
       for (Block& inner : statement.blocks) interleave(inner, shared, place);
-      if (is_access(statement) && shared.contains(in[0]))
+      if (accesses_element(statement) && shared.contains(in[0]))
         in[1] = out_.plus(out_.times(in[1], out_.product(size_)), number_of(place));
       out_.add(std::move(statement));
     }
@@ -120,7 +117,7 @@ void WorkItemLoops::interleave(Block& block, const IdSet& shared, const Ids& pla
 }
 
 void WorkItemLoops::for_each(const Block& stretch, const std::function<void(const Ids& place)>& work) {
-  const Statement loop{.parallel = !any_statement(stretch, is_atomic), .site = site_};
+  const Statement loop{.parallel = !has_any(stretch, Kind::Atomic), .site = site_};
   const auto nest = [&](const auto& self, const Ids& place) -> void {
     if (place.size() < size_.size()) {
       const auto trip = [&](Id counter) { self(self, joined(place, {counter})); };

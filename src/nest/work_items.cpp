@@ -39,7 +39,7 @@ class Splitter {
     body = gathered(std::move(body), -1);
     defined_ = definitions_in(body);
     for_each_statement(body, [&](const Statement& statement) {
-      if (statement.kind == Kind::Store || statement.kind == Kind::Atomic) written_.insert(statement.operands[0]);
+      if (writes_element(statement)) written_.insert(statement.operands[0]);
     });
     make_cells(body);
     write_for_group(body);

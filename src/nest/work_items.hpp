@@ -7,10 +7,7 @@ namespace weft::nest {
 
 inline bool is_barrier(const Statement& statement) { return statement.kind == Kind::Barrier; }
 /// Whether it is a Barrier, or a branch or loop around one.
-inline bool holds_barrier(const Statement& statement) {
-  const auto has_one = [](const Block& block) { return any_statement(block, is_barrier); };
-  return is_barrier(statement) || std::any_of(statement.blocks.begin(), statement.blocks.end(), has_one);
-}
+inline bool holds_barrier(const Statement& statement) { return holds_within(statement, is_barrier); }
 
 /// How a back end runs the work-items of a group.
 class WorkItems {
