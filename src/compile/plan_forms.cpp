@@ -12,7 +12,6 @@ using nest::Kind;
 
 namespace {
 
-constexpr int kMostChunks = 1024;
 /// The plan combines the chunks' totals itself.
 constexpr int kMostPartialTotals = 256;
 /// With fewer rows than this, long rows are each spread over the threads instead.

@@ -6,7 +6,6 @@
 namespace weft::compile {
 
 Planner::Lowereds Planner::plan_groups(const ir::Node& kernel) {
-  constexpr int kMostChunks = 1024;
   Lowereds arrays = take_destinations(kernel);
   const Id groups = out.product(scalars(grid_part(kernel, ir::GridPart::Groups)));
   const Id items = out.product(scalars(grid_part(kernel, ir::GridPart::GroupSize)));

@@ -39,6 +39,7 @@ class Planner : public nest::Lowering {
 
   /// The work of one chunk, in additions. Much less would not repay handing it to another thread.
   static constexpr double kGrain = 1 << 17;
+  static constexpr int kMostChunks = 1024;
 
   struct Outlined {
     int kernel = 0;

@@ -60,7 +60,7 @@ std::string key_of(const Code& code, Value entry) {
 
 CachedCode find_or_compile(Code& code, Value entry, const runtime::DiskCache& cache) {
   const std::string key = key_of(code, entry);
-  const std::string symbol = "weft.kernel." + key;
+  const std::string symbol = symbol_for(key);
   const std::shared_ptr<Shared> shared = shared_for(key);
   const std::lock_guard lock(shared->making);
   if (!shared->code) shared->code = try_load(cache.find(key), symbol);

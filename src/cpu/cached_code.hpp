@@ -18,5 +18,6 @@ CachedCode find_or_compile(Code& code, Value entry, const runtime::DiskCache& ca
 
 /// Equal only for code that compiles to the same.
 std::string key_of(const Code& code, Value entry);
+inline std::string symbol_for(const std::string& key) { return "weft.kernel." + key; }
 
 }  // namespace weft::cpu

@@ -106,23 +106,19 @@ Emitter::Emitted Emitter::compute_linear(const Statement& statement, const Emitt
   const Emitted& x = in.front();
   const Emitted& y = in.back();
   if (Code::lanes_of(x.value) > 1 || Code::lanes_of(y.value) > 1) return {};
-  const auto stride = [&](const Emitted& value) { return value.stride != nullptr ? value.stride : code_.i64(0); };
-  const ScalarType result = program_[statement.result()].type;
-  switch (statement.op) {
-    case Add: return {code_.add(x.value, y.value), code_.add(stride(x), stride(y))};
-    case Sub: return {code_.sub(x.value, y.value), code_.sub(stride(x), stride(y))};
-    case Mul:
-      if (!x.is_uniform() && !y.is_uniform()) return {};
+  if (stays_linear(statement.op, x.is_uniform() || y.is_uniform())) {
+    if (statement.op == Mul)
       return {code_.mul(x.value, y.value),
               x.is_uniform() ? code_.mul(x.value, y.stride) : code_.mul(x.stride, y.value)};
-    case Cast: {
-      if (result == ScalarType::Bool) return {};
-      if (is_float(result)) return {linear_to_float(x, result)};
-      const auto narrow = [&](Value value) { return code_.resize(value, 8 * byte_size(result), false); };
-      return {vector({narrow(x.value), narrow(x.stride)})};
-    }
-    default: return {};
+    const auto stride = [&](const Emitted& value) { return value.stride != nullptr ? value.stride : code_.i64(0); };
+    const LLVMOpcode opcode = statement.op == Add ? LLVMAdd : LLVMSub;
+    return {code_.binary(opcode, x.value, y.value), code_.binary(opcode, stride(x), stride(y))};
   }
+  const ScalarType result = program_[statement.result()].type;
+  if (statement.op != Cast || result == ScalarType::Bool) return {};
+  if (is_float(result)) return {linear_to_float(x, result)};
+  const auto narrow = [&](Value value) { return code_.resize(value, 8 * byte_size(result), false); };
+  return {vector({narrow(x.value), narrow(x.stride)})};
 }
 
 /// Indices that are stored in 32 bits are checked and used at that width.

@@ -164,7 +164,9 @@ Variation Variations::of_computation(const Statement& statement) const {
     return {Variation::Kind::Varying, division.gives_quotient ? x.stride : 0, division.divisor};
   }
   if (x.is_periodic() || y.is_periodic()) return of_pattern(statement);
-  if (x.kind == Variation::Kind::Varying || y.kind == Variation::Kind::Varying) return kVarying;
+  if (x.kind == Variation::Kind::Varying || y.kind == Variation::Kind::Varying ||
+      !stays_linear(statement.op, x.is_uniform() || y.is_uniform()))
+    return kVarying;
   const auto stride = [](Variation value) {
     return value.is_uniform() ? std::optional<std::int64_t>(0) : value.stride;
   };
@@ -173,10 +175,8 @@ Variation Variations::of_computation(const Statement& statement) const {
     if (left && right) result.stride = on_integers(statement.op, *left, *right);
     return result;
   };
-  if (statement.op == ScalarOp::Add || statement.op == ScalarOp::Sub) return linear(stride(x), stride(y));
-  if (statement.op == ScalarOp::Mul && y.is_uniform()) return linear(x.stride, program_.integer(in[1]));
-  if (statement.op == ScalarOp::Mul && x.is_uniform()) return linear(program_.integer(in[0]), y.stride);
-  return kVarying;
+  if (statement.op != ScalarOp::Mul) return linear(stride(x), stride(y));
+  return y.is_uniform() ? linear(x.stride, program_.integer(in[1])) : linear(program_.integer(in[0]), y.stride);
 }
 
 /// For a computation with a periodic operand.

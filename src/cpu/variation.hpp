@@ -14,6 +14,11 @@ constexpr bool is_dense_stride(std::int64_t stride) { return stride >= -1 && str
 /// The same for the distance between lanes that are a period apart.
 constexpr bool is_dense_advance(std::int64_t advance) { return advance == 0 || advance == 1; }
 
+/// Whether the result is linear across lanes, if each operand is linear or uniform.
+constexpr bool stays_linear(ScalarOp op, bool has_uniform_operand) {
+  return op == ScalarOp::Add || op == ScalarOp::Sub || (op == ScalarOp::Mul && has_uniform_operand);
+}
+
 /// How a value differs between the lanes of a vector.
 struct Variation {
   enum class Kind : std::uint8_t { Uniform, Linear, Varying };

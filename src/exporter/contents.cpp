@@ -59,7 +59,7 @@ class Workshop {
   std::string finish_for_host(const compile::CompiledProgram& program, const nest::Kernel& kernel) {
     cpu::Code code(program.target());
     const cpu::Value entry = cpu::emit_kernel(code, program.loops(), kernel, math_);
-    std::string symbol = "weft.kernel." + cpu::key_of(code, entry);
+    std::string symbol = cpu::symbol_for(cpu::key_of(code, entry));
     if (Object* const object = claim(objects, symbol)) {
       object->imports = imports_of(code);
       object->bytes = cpu::object_file(code, entry, symbol);

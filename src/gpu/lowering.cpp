@@ -5,18 +5,6 @@
 
 namespace weft::gpu {
 
-Statement Lowering::combining(Statement statement, const Ids& accumulators, const Ids& neutrals,
-                              const Combine& combine) {
-  statement.accumulators = accumulators;
-  statement.neutrals = neutrals;
-  statement.params = mapped(joined(neutrals, neutrals), [&](Id id) { return out.fresh_like(id); });
-  statement.blocks.push_back(out.block([&] {
-    out.add(
-        {Kind::Yield, combine(weft::take(statement.params, neutrals.size()), drop(statement.params, neutrals.size()))});
-  }));
-  return statement;
-}
-
 Ids Lowering::add_each(const Ids& left, const Ids& right) {
   Ids sums;
   for (std::size_t k = 0; k < left.size(); ++k) sums.push_back(out.plus(left[k], right[k]));
@@ -31,7 +19,7 @@ Ids Lowering::combine_all(Range range, const Ids& neutrals, const Combine& combi
     out.assign(totals, combine(out.read(totals), elements));
   };
   out.for_loop(range.begin, range.end, trip,
-               combining({.parallel = true, .chunk_axis = range.chunk_axis}, totals, neutrals, combine));
+               with_combiner({.parallel = true, .chunk_axis = range.chunk_axis}, totals, neutrals, combine));
   return out.read(totals);
 }
 
@@ -54,8 +42,9 @@ Ids Lowering::compact_as(const ir::Node& form, Range range, const Lowereds& outp
     const Ids values = entry(i);
     const Ids kept = keeps_among(form, values);
     const Ids ones = mapped(kept, [&](Id keep) { return out.cast(counter, keep); });
-    const Ids before = out.add(combining({Kind::Fold, ones}, counts, zeros, std::bind_front(&Lowering::add_each, this)),
-                               std::vector<nest::Value>(2 * ones.size(), {counter}));
+    const Ids before =
+        out.add(with_combiner({Kind::Fold, ones}, counts, zeros, std::bind_front(&Lowering::add_each, this)),
+                std::vector<nest::Value>(2 * ones.size(), {counter}));
     std::size_t first = 0;
     for (std::size_t group = 0; group < kept.size(); first += form.groups[group++]) {
       out.if_else(kept[group], [&] {

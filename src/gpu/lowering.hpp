@@ -15,8 +15,6 @@ class Lowering : public nest::Lowering {
   using nest::Lowering::Lowering;
 
  protected:
-  using Combine = KernelWriter::Combine;
-
   bool writes_kernel() const override { return true; }
   bool copies_state_back() const override { return true; }
   Ids compact(const ir::Node& form, Range range, const Lowereds& outputs) override;
@@ -41,7 +39,6 @@ class Lowering : public nest::Lowering {
   Ids add_all(Range range, ScalarType type, std::size_t count, const std::function<Ids(Id)>& element);
 
  private:
-  Statement combining(Statement statement, const Ids& accumulators, const Ids& neutrals, const Combine& combine);
   Ids add_each(const Ids& left, const Ids& right);
   void merge_runs(const Lowered& keys, Id order, Id from, Id run);
 };

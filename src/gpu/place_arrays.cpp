@@ -81,12 +81,12 @@ class ArrayPlacer {
     Statement carve{.kind = Kind::Carve, .results = {storage}, .site = allocation.site};
     if (level == Level::Group) {
       carve.space = Space::Arrays;
-      carve.operands = {claim(footprint_.arrays, out_.times(count, out_.i64(width)))};
+      carve.operands = {claim_bytes(out_, footprint_.arrays, out_.times(count, out_.i64(width)))};
     } else if (is_tiny) {
       carve.operands = {out_.max(count, out_.i64(1))};
     } else {
       carve.space = Space::Scratch;
-      carve.operands = {claim(footprint_.scratch, out_.times(out_.times(count, out_.i64(width)), items_))};
+      carve.operands = {claim_bytes(out_, footprint_.scratch, out_.times(out_.times(count, out_.i64(width)), items_))};
       interleaved_.insert(storage);
     }
     carved_.insert(storage);
@@ -111,12 +111,6 @@ class ArrayPlacer {
 
   /// upper_bound has already asked, so this writes nothing.
   bool is_exact(Id size) { return invariants_.value(size).has_value(); }
-
-  /// Returns the offset.
-  Id claim(Id& used, Id bytes) {
-    const Id unit = out_.i64(runtime::kDeviceAlignment);
-    return std::exchange(used, out_.plus(used, out_.times(out_.pieces(bytes, unit), unit)));
-  }
 
   /// The work-items' copies of an array alternate element by element, so that their accesses coalesce.
   void interleave(Block& block) {
@@ -144,6 +138,11 @@ class ArrayPlacer {
 };
 
 }  // namespace
+
+Id claim_bytes(Writer& out, Id& used, Id bytes) {
+  const Id unit = out.i64(runtime::kDeviceAlignment);
+  return std::exchange(used, out.plus(used, out.times(out.pieces(bytes, unit), unit)));
+}
 
 std::optional<Footprint> place_arrays(KernelWriter& kernel, Block& body, Id items, const Ids& unknown, Room room) {
   return ArrayPlacer(kernel, body, items, unknown, room).run(body);

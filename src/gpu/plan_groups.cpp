@@ -126,12 +126,11 @@ Step::Item Step::lower_item(KernelWriter& kernel, Lowereds memory) {
   const auto trip = [&](Id) { write_in_order(out, work_item(node_, memory, item.group, item.place)); };
   Block loop = out.block([&] { out.for_loop(out.i64(0), out.i64(1), trip, {.parallel = true}); });
   item.footprint = place_arrays(kernel, loop, out.product(size), joined(item.group, item.place)).value();
-  Id& used = item.footprint.arrays;
   for (const Lowered& local : drop(memory, globals)) {
-    item.body.push_back({.kind = Kind::Carve, .operands = {used}, .results = {local.id}, .space = nest::Space::Arrays});
-    const Id unit = out.i64(runtime::kDeviceAlignment);
     const Id bytes = out.times(out.product(local.sizes), out.i64(byte_size(out.type(local.id))));
-    used = out.plus(used, out.times(out.pieces(bytes, unit), unit));
+    const Id offset = claim_bytes(out, item.footprint.arrays, bytes);
+    item.body.push_back(
+        {.kind = Kind::Carve, .operands = {offset}, .results = {local.id}, .space = nest::Space::Arrays});
   }
   append(item.body, loop[0].body());
   return item;

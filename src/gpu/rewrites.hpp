@@ -43,6 +43,9 @@ enum class Room : std::uint8_t { ByBounds, ByExactSizes };
 std::optional<Footprint> place_arrays(KernelWriter& kernel, Block& body, Id items, const Ids& unknown,
                                       Room room = Room::ByBounds);
 
+/// Adds aligned room for `bytes` to what is `used` of a space, and returns its offset.
+Id claim_bytes(Writer& out, Id& used, Id bytes);
+
 /// Writes statements for one work-item, with its parallel loops run in order.
 void write_in_order(Writer& out, Block statements);
 /// Makes one parallel loop sequential, and leaves those inside it as they are.

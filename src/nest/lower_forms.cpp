@@ -58,19 +58,26 @@ Ids Lowering::combine(const ir::Node& form, const Ids& left, const Ids& right) {
   return expand_scalars(form.regions[1], joined(left, right));
 }
 
-Statement Lowering::with_combiner(Statement statement, const ir::Node& form, const Ids& accumulators) {
+Statement Lowering::with_combiner(Statement statement, const Ids& accumulators, const Ids& neutrals,
+                                  const Combine& combine) {
   statement.accumulators = accumulators;
-  statement.neutrals = neutrals(form);
+  statement.neutrals = neutrals;
   statement.params = mapped(joined(accumulators, accumulators), [&](Id id) { return out.fresh_like(id); });
   statement.blocks.push_back(out.block([&] {
-    out.add({Kind::Yield, expand_scalars(form.regions[1], statement.params)});
+    const std::size_t count = accumulators.size();
+    out.add({Kind::Yield, combine(weft::take(statement.params, count), drop(statement.params, count))});
   }));
   return statement;
 }
 
+Statement Lowering::with_operator_of(const ir::Node& form, Statement statement, const Ids& accumulators) {
+  return with_combiner(std::move(statement), accumulators, neutrals(form),
+                       [&](const Ids& left, const Ids& right) { return combine(form, left, right); });
+}
+
 Ids Lowering::fold(const ir::Node& form, const Ids& accumulators, const Ids& elements) {
   if (elements.empty()) return {};
-  return out.add(with_combiner({Kind::Fold, elements}, form, accumulators),
+  return out.add(with_operator_of(form, {Kind::Fold, elements}, accumulators),
                  mapped(joined(elements, elements), [&](Id id) { return out.kind_of(id); }));
 }
 
@@ -84,7 +91,7 @@ Ids Lowering::reduce(const ir::Node& form, Range range, const std::function<Ids(
     fold(form, totals, elements);
   };
   out.for_loop(range.begin, range.end, trip,
-               any_order && writes_kernel() ? with_combiner(parallel_loop(form, range), form, totals)
+               any_order && writes_kernel() ? with_operator_of(form, parallel_loop(form, range), totals)
                                             : parallel_loop(form, range));
   return out.read(totals);
 }

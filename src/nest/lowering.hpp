@@ -42,6 +42,7 @@ class Lowering {
     int chunk_axis = -1;
   };
   using Produce = std::function<Lowereds()>;
+  using Combine = std::function<Ids(const Ids& left, const Ids& right)>;
 
   /// Lowers the node, and as many of those after it as it likes. Returns how many in all.
   virtual std::size_t lower_next(const ir::Ids& nodes, std::size_t first);
@@ -119,6 +120,8 @@ class Lowering {
   void expand_rows(const ir::Node& form, Range range, const Lowereds& outputs);
   Ids combine(const ir::Node& form, const Ids& left, const Ids& right);
   Ids neutrals(const ir::Node& form);
+  /// Completes a reduction or a Fold with its combine block.
+  Statement with_combiner(Statement statement, const Ids& accumulators, const Ids& neutrals, const Combine& combine);
   static Statement parallel_loop(const ir::Node& form, Range range) {
     return {.parallel = true, .chunk_axis = range.chunk_axis, .site = form.site};
   }
@@ -182,7 +185,7 @@ class Lowering {
   Lowereds lower_call(const ir::Node& call);
   void lower_if(const ir::Node& node);
   std::vector<bool> copied_back(const ir::Node& loop, const std::vector<bool>& in_place) const;
-  Statement with_combiner(Statement statement, const ir::Node& form, const Ids& accumulators);
+  Statement with_operator_of(const ir::Node& form, Statement statement, const Ids& accumulators);
   Ids fold(const ir::Node& form, const Ids& accumulators, const Ids& elements);
 
   bool is_read_later(ir::Id id) const;
