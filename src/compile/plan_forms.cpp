@@ -124,7 +124,7 @@ ir::Id Planner::tileable_rows(const ir::Node& form) const {
       !std::all_of(body.nodes.begin(), body.nodes.end() - 1, is_plain)) {
     return ir::Id::None;
   }
-  // Each tile must be written straight into the result, which `output` allows only for sizes that it sees are equal.
+  // Each tile must be written straight into the result, which offered_place allows only for plainly equal sizes.
   ir::Ids sizes;
   for (const ir::Id result : inner.results) append(sizes, module[result].shape);
   const auto same = [&](ir::Id size, ir::Id room) {

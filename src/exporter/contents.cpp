@@ -9,6 +9,7 @@
 #include "cpu/emit.hpp"
 #include "gpu/source.hpp"
 #include "ir/foreign.hpp"
+#include "ops/staging.hpp"
 #include "passes/measures.hpp"
 #include "runtime/services.hpp"
 #include "support/deep_stack.hpp"
@@ -19,6 +20,9 @@ namespace weft::exporter {
 namespace {
 
 using runtime::KernelVariant;
+
+// Neither layer sees the other.
+static_assert(ops::kMaxDetails == runtime::Failure::kMaxDetails);
 
 bool is_sleef(std::string_view symbol) { return symbol.starts_with("Sleef_"); }
 

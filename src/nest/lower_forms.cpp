@@ -12,6 +12,10 @@ void Lowering::lower_form(ir::Id id) {
   const auto part = partial_rows_.extract(id);
   const Range all = part ? part.mapped() : Range{out.i64(0), scalar(form.operands[0])};
   Lowereds results = form.kind == ir::Kind::Accumulate ? Lowereds() : mapped_outputs(form);
+  // A row that is made elsewhere is copied whole, over the parts that others make.
+  for (std::size_t k = 0; part && k < results.size(); ++k) {
+    if (!lies_in_its_place(form.results[k], results[k])) internal_fault("a part of a row cannot be made in its place");
+  }
   switch (form.kind) {
     case ir::Kind::Generate:
     case ir::Kind::Reduce:

@@ -73,9 +73,13 @@ Ids Lowering::scalars(const ir::Ids& ids) {
   return mapped(ids, [&](ir::Id id) { return scalar(id); });
 }
 
-void Lowering::define(ir::Id id, Lowered lowered) {
+bool Lowering::lies_in_its_place(ir::Id id, const Lowered& array) const {
   const auto place = places_.find(id);
-  const bool is_part_of_another = place != places_.end() && place->second.room.id == lowered.id;
+  return place != places_.end() && place->second.room.id == array.id;
+}
+
+void Lowering::define(ir::Id id, Lowered lowered) {
+  const bool is_part_of_another = lies_in_its_place(id, lowered);
   if (lowered.is_array() && !is_part_of_another) frames_.back().owned.insert(id);
   if (!is_part_of_another) lowered.streaming = Id::None;
   values_[id] = std::move(lowered);

@@ -174,6 +174,7 @@ class Lowering {
   Lowered copy_of(const Lowered& array, const SitePtr& site);
   void offer_place(ir::Id id, const Lowered& place, bool any_shape = false);
   std::optional<Lowered> offered_place(ir::Id id, const Ids& sizes);
+  bool lies_in_its_place(ir::Id id, const Lowered& array) const;
   Lowered reuse_or_allocate(const Lowered& spare, const Ids& sizes, const SitePtr& site);
   void accumulate_entry(const ir::Node& form, const Lowereds& entry, const Lowereds& destinations);
   void lower_literal(ir::Id id);
