@@ -224,23 +224,23 @@ Value Code::call_pure(const std::string& symbol, Type result, const Values& argu
   return call(function, arguments);
 }
 
-Value Code::in_entry_block(Type type, const char* name) {
+Value Code::in_entry_block(Type type) {
   const Block current = block();
   const Block entry = LLVMGetEntryBasicBlock(function());
   LLVMPositionBuilder(builder_, entry, LLVMGetFirstInstruction(entry));
-  const Value slot = LLVMBuildAlloca(builder_, type, name);
+  const Value slot = LLVMBuildAlloca(builder_, type, "");
   continue_in(current);
   return slot;
 }
 
-Value Code::variable(Type type, const char* name) {
-  const Value slot = in_entry_block(type, name);
+Value Code::variable(Type type) {
+  const Value slot = in_entry_block(type);
   LLVMSetAlignment(slot, is_vector(type) ? target_.register_bits / 8 : 8);
   return slot;
 }
 
 Value Code::stack_bytes(std::int64_t bytes, int alignment) {
-  const Value slot = in_entry_block(LLVMArrayType2(int_type(8), bytes), "");
+  const Value slot = in_entry_block(LLVMArrayType2(int_type(8), bytes));
   LLVMSetAlignment(slot, alignment);
   return slot;
 }

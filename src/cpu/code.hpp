@@ -107,7 +107,7 @@ class Code {
 
   // Memory. An alignment of 0 is that of one lane.
   /// A slot in the current function's frame. One that is only loaded and stored whole ends up in registers.
-  Value variable(Type type, const char* name = "");
+  Value variable(Type type);
   Value stack_bytes(std::int64_t bytes, int alignment = 64);
   Value load(Type type, Value address, int alignment = 0);
   Value store(Value value, Value address, int alignment = 0);
@@ -158,7 +158,7 @@ class Code {
 
  private:
   Value declare(const std::string& symbol, Type result, const Values& arguments);
-  Value in_entry_block(Type type, const char* name);
+  Value in_entry_block(Type type);
   void add_attribute(Value function, std::string_view name, std::uint64_t value = 0);
   void add_attribute(Value function, std::string_view name, std::string_view value);
 

@@ -30,9 +30,9 @@ Value Masks::by_register(const Values& operands, const std::function<Value(const
   Values results;
   for (std::size_t k = 0; k < parts[0].size(); ++k) {
     const Value result = work(mapped(parts, [&](const Values& part) { return part[k]; }));
-    if (result != nullptr) results.push_back(Code::bits_of(Code::type_of(result)) == 1 ? from_bools(result) : result);
+    results.push_back(Code::bits_of(Code::type_of(result)) == 1 ? from_bools(result) : result);
   }
-  return results.empty() ? nullptr : from_pieces(results);
+  return from_pieces(results);
 }
 
 Value Masks::to_bools(Value mask) {

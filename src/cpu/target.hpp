@@ -31,8 +31,6 @@ struct Target {
 
   bool is_x86() const { return isa != Isa::Neon; }
   bool has_many_registers() const { return vector_registers > 16; }
-  /// How many elements make one vector.
-  int lanes(ScalarType type) const { return vector_bits / 8 / byte_size(type); }
 };
 
 }  // namespace weft::cpu

@@ -46,7 +46,7 @@ class TileBuilder {
       partials_ = mapped(tile_.totals, [&](Id total) { return out_.allocate(out_.type(total), {room}, loop_.site); });
       const auto one_block = [&](Id first) {
         const Id last = out_.min(out_.plus(first, out_.i64(block)), length);
-        pack(first, last, block);
+        pack(first, last);
         write_jammed(out_, block_of_trips(first, last), trips > 2 ? std::vector{trips, 2, 1} : std::vector{2, 1});
         for (const auto& [load, panel] : panels_) out_.release(panel);
       };
@@ -63,7 +63,7 @@ class TileBuilder {
   }
 
   /// Runs what all trips have in common, checks included, and keeps what it loads.
-  void pack(Id first, Id last, std::int64_t block) {
+  void pack(Id first, Id last) {
     nest::Renaming renaming;
     const auto write_common = [&](const nest::Block& statements, Id position) {
       for (const Statement& statement : statements) {
@@ -75,7 +75,7 @@ class TileBuilder {
     };
     for (const Statement& statement : reduction_.body()) {
       if (statement.kind != Kind::Load || !is_packed(statement)) continue;
-      panels_[statement.result()] = out_.allocate(out_.type(statement.result()), {out_.i64(block)}, loop_.site);
+      panels_[statement.result()] = out_.allocate(out_.type(statement.result()), {out_.i64(shape_.block)}, loop_.site);
     }
     write_common(prelude_, Id::None);
     out_.for_loop(first, last, [&](Id k) {

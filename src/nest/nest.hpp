@@ -71,7 +71,7 @@ enum class Kind : std::uint8_t {
   Foreign,  ///< [count, the values of each...] of that many foreign kernels from `callee` on, which may run at once.
 
   // In plans for devices only. The opcodes of the same names say more.
-  Place,        ///< [bytes in all, bytes of the largest array] -> a device for the step `callee`, or -1 for the host
+  Place,        ///< [bytes at once, of the largest array, in all] -> a device for the step `callee`, or -1
   GroupSize,    ///< [device] -> the size of its groups
   PieceLength,  ///< [device, count, bytes that stay, bytes for each index, the most of those in one array] -> length
   Extent,       ///< [storage] -> how many elements it has
