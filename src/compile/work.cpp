@@ -20,7 +20,10 @@ Planner::Id Planner::work_of(ir::RegionId region, Id guess) {
   const ir::Ids known = ir::free_values(module, region);
   const auto extent = [&](ir::Id size) {
     const bool is_known = size != ir::Id::None && (module.constant(size) || contains(known, size));
-    return is_known ? out.cast(ScalarType::F64, scalar(size)) : guess;
+    if (!is_known) return guess;
+    const Id count = out.cast(ScalarType::F64, scalar(size));
+    // A negative count would cancel other work, and chunk sizes divide by the total.
+    return module[size].kind == ir::Kind::Size ? count : out.max(count, out.f64(0));
   };
   const std::function<Id(ir::RegionId)> total = [&](ir::RegionId part) {
     double fixed = 1;
