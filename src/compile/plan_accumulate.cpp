@@ -2,6 +2,7 @@
 // number.
 
 #include "compile/planner.hpp"
+#include "nest/rewrites.hpp"
 #include "support/lists.hpp"
 
 namespace weft::compile {
@@ -101,11 +102,15 @@ void Planner::accumulate_by_destination(const ir::Node& form, const Lowereds& de
     const auto sweep = [&](Id first) {
       const Id found = out.declare(out.i64(0));
       const auto pick = [&](Id i) {
-        expand(form.regions[0], {{i}}, [&](const Lowereds& entry) {
-          const Id mine =
-              out.compute(ScalarOp::InBounds, {out.minus(entry[0].id, own.begin), out.minus(own.end, own.begin)});
-          append_if(mine, found, {picked}, {i});
-        });
+        Lowereds entry;
+        nest::Block body =
+            out.block([&] { expand(form.regions[0], {{i}}, [&](const Lowereds& all) { entry = all; }); });
+        // Or the position could come out differently here than where the entry is applied.
+        nest::keep_rounding(body, flatten(entry));
+        out.append(std::move(body));
+        const Id mine =
+            out.compute(ScalarOp::InBounds, {out.minus(entry[0].id, own.begin), out.minus(own.end, own.begin)});
+        append_if(mine, found, {picked}, {i});
       };
       out.for_loop(first, out.min(out.plus(first, out.i64(kEntriesPerSweep)), count), pick, parallel_loop(form, {}));
       out.for_loop(out.i64(0), out.read(found), [&](Id k) { accumulate_one(form, load(picked, {k}), destinations); });

@@ -6,11 +6,17 @@ using enum ScalarOp;
 
 namespace {
 
+std::unordered_map<Id, int> count_uses(const Block& block) {
+  std::unordered_map<Id, int> uses;
+  for_each_statement(block, [&](const Statement& statement) { for_each_use(statement, [&](Id id) { ++uses[id]; }); });
+  return uses;
+}
+
 class Contraction {
  public:
-  Contraction(Program& program, const Block& body, Math math) : program_(program), math_(math) {
+  Contraction(Program& program, const Block& body, Math math)
+      : program_(program), math_(math), uses_(count_uses(body)) {
     for_each_statement(body, [&](const Statement& statement) {
-      for_each_use(statement, [&](Id id) { ++uses_[id]; });
       if (statement.kind == Kind::Compute && statement.op == Mul) products_.insert(statement.result());
       if (statement.kind == Kind::Read) running_totals_.insert(statement.result());
     });
@@ -24,7 +30,7 @@ class Contraction {
     for (Statement& statement : block) {
       const bool on_floats = statement.kind == Kind::Compute && is_float(program_[statement.result()].type);
       if (on_floats && (statement.op == Add || statement.op == Sub)) fuse(statement);
-      if (on_floats && uses_[statement.result()] == 1)
+      if (on_floats && uses_[statement.result()] == 1 && !statement.rounds_alone)
         used_once_[statement.result()] = {statement.op, statement.operands};
       rewritten_.push_back(std::move(statement));
     }
@@ -97,6 +103,14 @@ class Contraction {
 void contract_multiply_adds(Program& program, Block& body, Math math) {
   Contraction(program, body, math).rewrite(body);
   remove_unused(program, body);
+}
+
+void keep_rounding(Block& block, const Ids& results) {
+  std::unordered_map<Id, int> uses = count_uses(block);
+  for (const Id result : results) ++uses[result];
+  for_each_statement(block, [&](Statement& statement) {
+    if (statement.kind == Kind::Compute) statement.rounds_alone = uses[statement.result()] > 1;
+  });
 }
 
 }  // namespace weft::nest

@@ -220,7 +220,10 @@ void Lowering::accumulate_entry(const ir::Node& form, const Lowereds& entry, con
       }
     });
   };
-  out.if_else(out.compute(ScalarOp::Le, {out.i64(0), position}), apply);
+  const Id is_kept = out.at_most(out.i64(0), position);
+  if (form.regions.size() == 1 || out.program().integer(is_kept) != 1) return out.if_else(is_kept, apply);
+  // Nothing fuses across blocks. The operator must not, since other versions of this loop store the values first.
+  out.add({.kind = Kind::If, .operands = {is_kept}, .blocks = {out.block(apply), Block()}});
 }
 
 void Lowering::expand_rows(const ir::Node& form, Range range, const Lowereds& outputs) {

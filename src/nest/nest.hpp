@@ -132,6 +132,8 @@ struct Statement {
   bool dies_with_loop = false;
   /// Compute: it divides a linear function of a counter, which is neither negative nor near to wrapping.
   bool has_tame_dividend = false;
+  /// Compute: another copy of this code uses the result twice and so cannot fuse it, and both must round alike.
+  bool rounds_alone = false;
   /// Store: nothing reads the bytes soon, so if this Bool holds they may bypass the cache.
   Id streaming = Id::None;
   bool reads_total = false;      ///< Load, in a plan: of a reduction's total, which may lie on a device.

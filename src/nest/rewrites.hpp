@@ -9,6 +9,9 @@ namespace weft::nest {
 /// Fuses each float multiply whose one use is an addition or a subtraction.
 void contract_multiply_adds(Program& program, Block& body, Math math);
 
+/// For a copy of some code that leaves its `results` unused: has what remains of it fuse just as the whole does.
+void keep_rounding(Block& block, const Ids& results);
+
 /// Adds up long float sums a block at a time, so that a large total does not swallow small terms.
 void sum_in_blocks(Writer& out, Block& body);
 
