@@ -40,7 +40,10 @@ class Planner {
       if (escaping_.contains(*producer) || module_[*producer].ragged || holds_fused_producer(*producer)) continue;
       std::optional<Site> site = common_site(*producer, false);
       if (!site && has_light_outer_levels(module_[*producer])) site = common_site(*producer, true);
-      if (site && !crosses_update(*producer)) sites_.emplace(*producer, std::move(*site));
+      if (!site || crosses_update(*producer)) continue;
+      // The body takes its size checks along, and what it reads must stay behind them.
+      if (fenced_.contains(module_[*producer].regions[0])) fenced_.insert(site->region);
+      sites_.emplace(*producer, std::move(*site));
     }
     return std::move(sites_);
   }
