@@ -1,5 +1,6 @@
 #include <unordered_map>
 
+#include "ir/arithmetic.hpp"
 #include "passes/passes.hpp"
 #include "passes/versioning.hpp"
 #include "support/lists.hpp"
@@ -55,7 +56,10 @@ class Unflattener : public Copier {
     const Id length = lookup(lengths_.at(id));
     // A remainder by 0 is some number, and no error.
     const Id is_whole = builder.scalar(Eq, {builder.scalar(Rem, {count, length}), builder.i64(0)});
-    const Id suits = builder.scalar(And, {is_whole, builder.scalar(Le, {builder.i64(kShortestRow), length})});
+    // There must be a row, since work that all rows share moves out of them, and `length` may be any number.
+    const Id has_long_row =
+        both(builder, is_at_most(builder, builder.i64(kShortestRow), length), is_at_most(builder, length, count));
+    const Id suits = both(builder, is_whole, has_long_row);
     const auto flat = [&] {
       copy(id);
       return lookup_all(node.results);
