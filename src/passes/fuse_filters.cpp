@@ -18,6 +18,10 @@ namespace {
 bool consumes(const Module& module, const Node& form, const Node& filter) {
   const bool only_totals = form.kind == Kind::Reduce && form.accumulators == static_cast<int>(form.results.size());
   if ((form.kind != Kind::Generate && !only_totals) || form.operands[0] != filter.results[0]) return false;
+  // Only the body can do without the filter's results.
+  Ids outside_body = drop(form.operands, 1);
+  if (only_totals) append(outside_body, free_values(module, form.regions[1]));
+  if (std::ranges::any_of(outside_body, [&](Id id) { return contains(filter.results, id); })) return false;
   const Region& body = module[form.regions[0]];
   const auto is_special = [&](Id id) {
     return id == body.params[0] || contains(filter.results, id) || module[id].type.is_array();
