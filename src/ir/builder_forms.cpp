@@ -25,6 +25,20 @@ bool is_risky(const Node& node) {
          node.kind == Kind::Foreign || node.is_effect();
 }
 
+/// Whether the results of an If have a size that can be named outside it, but that only its branches check.
+bool checks_outer_size(const Builder& builder, const Node& branch, const std::vector<Node>& results) {
+  const auto is_size_check = [&](Id id) {
+    return builder[id].retention == Retention::Fence && (builder[id].kind == Kind::If || !builder[id].text.empty());
+  };
+  const auto has_size_check = [&](RegionId side) {
+    return std::ranges::any_of(builder.module()[side].nodes, is_size_check);
+  };
+  const auto is_unchecked = [&](Id size) { return size != Id::None && !builder.is_known_size(size); };
+  return std::ranges::any_of(results,
+                             [&](const Node& result) { return std::ranges::any_of(result.shape, is_unchecked); }) &&
+         std::ranges::all_of(branch.regions, has_size_check);
+}
+
 std::vector<Node> foreign_results(const Node& step) {
   auto size = step.operands.end();
   for (const Type type : step.types) size -= type.rank;
@@ -185,6 +199,10 @@ Ids Builder::while_loop(const Ids& state, const std::function<Id(const Ids&)>& c
 Ids Builder::add_form(const Attributes& attributes, Ids operands, std::vector<RegionId> regions) {
   Node form{attributes, {ScalarType::Bool}, use(std::move(operands)), {}, std::move(regions)};
   std::vector<Node> results = describe_results(form);
+  if (form.kind == Kind::If && checks_outer_size(*this, form, results)) {
+    form.retention = Retention::Fence;
+    scopes_.back().fenced = true;
+  }
   const auto is_or_holds_risk = [&](const Node& node) {
     return is_risky(node) || (!node.regions.empty() && risky_regions_.contains(node.regions[0]));
   };
