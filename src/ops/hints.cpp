@@ -6,7 +6,7 @@ namespace weft::ops {
 
 // A hint is plain arithmetic that gives the value back, so no pass or back end need know of it. The cost model does.
 Value expect_trips(Builder& builder, const Value& trips, const Value& value) {
-  const Id expected = integer_of(builder, "the number of trips given to expect_trips", trips);
+  const Id expected = widened(builder, integer_of(builder, "the number of trips given to expect_trips", trips));
   if (const auto constant = builder.module().constant(expected); constant && constant->as_int() < 0)
     fail(builder, "expect_trips cannot expect {} trips", constant->as_int());
   const auto element = [&] { return builder.type(value.leaf).element; };
