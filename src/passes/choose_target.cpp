@@ -27,11 +27,8 @@ class TargetChooser : public Copier {
 }  // namespace
 
 std::optional<Module> choose_target(const Module& module, bool on_device, int group_limit) {
-  bool found = false;
-  for_each_node(module, [&](Id id) {
-    found = found || module[id].kind == Kind::OnDevice || module[id].kind == Kind::GroupLimit;
-  });
-  if (!found) return std::nullopt;
+  const auto asks = [](const Node& node) { return node.kind == Kind::OnDevice || node.kind == Kind::GroupLimit; };
+  if (!any_node(module, asks)) return std::nullopt;
   return rebuild<TargetChooser>(module, on_device, group_limit);
 }
 

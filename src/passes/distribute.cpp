@@ -26,7 +26,6 @@ class Distributor {
         module_(builder.module()),
         form_(form),
         outline_(outline),
-
         rows_(form.operands[0]),
         stages_(builder, outline, rows_, launch),
         tiny_pieces_(tiny_pieces) {}

@@ -49,6 +49,11 @@ inline const ir::Node* counted_loop(const ir::Module& module, ir::RegionId regio
 /// Whether nodes may not pass this one when they move up.
 inline bool is_fence(const ir::Node& node) { return node.retention >= ir::Retention::Fence; }
 
+/// Whether the node gives a changed version of an array, which is cheap only if it can write over that array.
+inline bool writes_in_place(const ir::Node& node) {
+  return node.kind == ir::Kind::Update || node.kind == ir::Kind::Accumulate;
+}
+
 /// The node's results, or the node itself if it has one value.
 inline ir::Ids values_of(const ir::Module& module, ir::Id node) {
   return module[node].has_results() ? module[node].results : ir::Ids{node};
@@ -67,6 +72,15 @@ void for_each_node(const ir::Module& module, const Visit& visit) {
   for (const ir::FunctionId function : ir::reachable_functions(module)) {
     ir::for_each_node(module, module[function].body, visit);
   }
+}
+
+/// Whether `test` holds for a node of a function that can run.
+template <class Test>
+bool any_node(const ir::Module& module, const Test& test) {
+  for (const ir::FunctionId function : ir::reachable_functions(module)) {
+    if (ir::any_node(module, module[function].body, test)) return true;
+  }
+  return false;
 }
 
 }  // namespace weft::passes

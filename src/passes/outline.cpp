@@ -65,7 +65,6 @@ bool is_wide(const Module& module, const Node& node) {
 }
 
 bool is_call(const Node& node) { return node.kind == Kind::Call; }
-bool writes_in_place(const Node& node) { return node.kind == Kind::Update || node.kind == Kind::Accumulate; }
 
 }  // namespace
 

@@ -55,9 +55,7 @@ class BorderSettler : public Copier {
 }  // namespace
 
 std::optional<Module> settle_borders(const Module& module, bool keeps_borders) {
-  bool found = false;
-  for_each_node(module, [&](Id id) { found = found || is_held_call(module[id]); });
-  if (!found) return std::nullopt;
+  if (!any_node(module, is_held_call)) return std::nullopt;
   return rebuild<BorderSettler>(module, keeps_borders);
 }
 

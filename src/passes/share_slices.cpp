@@ -64,10 +64,7 @@ std::unordered_map<Id, Slice> shareable_slices(const Module& module) {
   for_each_node(module, [&](Id id) {
     const Node& node = module[id];
     if (node.kind == Kind::Generate) append(arrays, node.results);
-    if (holds_within(module, node,
-                     [](const Node& inner) { return inner.kind == Kind::Update || inner.kind == Kind::Accumulate; })) {
-      written.insert(node.operands.begin(), node.operands.end());
-    }
+    if (holds_within(module, node, writes_in_place)) written.insert(node.operands.begin(), node.operands.end());
   });
   std::unordered_map<Id, Slice> slices;
   for (const Id array : arrays) {

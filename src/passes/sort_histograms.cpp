@@ -72,9 +72,7 @@ class HistogramSorter : public Copier {
 }  // namespace
 
 std::optional<Module> sort_histograms(const Module& module) {
-  bool found = false;
-  for_each_node(module, [&](Id id) { found = found || is_coupled_histogram(module, module[id]); });
-  if (!found) return std::nullopt;
+  if (!any_node(module, [&](const Node& node) { return is_coupled_histogram(module, node); })) return std::nullopt;
   return rebuild<HistogramSorter>(module);
 }
 

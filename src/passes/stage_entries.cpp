@@ -42,9 +42,7 @@ class EntryStager : public Copier {
 }  // namespace
 
 std::optional<Module> stage_entries(const Module& module) {
-  bool found = false;
-  for_each_node(module, [&](Id id) { found = found || reads_own_destination(module, module[id]); });
-  if (!found) return std::nullopt;
+  if (!any_node(module, [&](const Node& node) { return reads_own_destination(module, node); })) return std::nullopt;
   return rebuild<EntryStager>(module);
 }
 

@@ -82,9 +82,7 @@ class Unroller : public Copier {
 }  // namespace
 
 std::optional<Module> unroll(const Module& module) {
-  bool found = false;
-  for_each_node(module, [&](Id id) { found = found || should_unroll(module, module[id]); });
-  if (!found) return std::nullopt;
+  if (!any_node(module, [&](const Node& node) { return should_unroll(module, node); })) return std::nullopt;
   return rebuild<Unroller>(module);
 }
 
