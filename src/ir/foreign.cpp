@@ -44,6 +44,15 @@ const Node* foreign_step_in(const Module& module, FunctionId function) {
   return step_among(module, {module[function].body});
 }
 
+bool has_effects(const Module& module, const Node& node) {
+  const auto is_effect = [](const Node& inner) { return inner.kind == Kind::Foreign && inner.results.empty(); };
+  return holds_within(module, node, [&](const Node& inner) {
+    if (inner.kind != Kind::Call) return is_effect(inner);
+    const auto functions = joined({inner.callee}, callees_of(module, module[inner.callee].body));
+    return std::ranges::any_of(functions, [&](FunctionId id) { return any_node(module, module[id].body, is_effect); });
+  });
+}
+
 void require_foreign_steps_outside_kernels(const Module& module) {
   if (foreign_step_in(module, FunctionId::Entry) == nullptr) return;
   for (const FunctionId function : reachable_functions(module)) {

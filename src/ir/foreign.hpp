@@ -24,6 +24,10 @@ std::vector<ForeignValue> foreign_values(const Node& step);
 const Node* foreign_step_in(const Module& module, const Node& node);
 const Node* foreign_step_in(const Module& module, FunctionId function);
 
+/// Whether the node can lead to a foreign step without results. Those are run for their effects, which keep their
+/// order.
+bool has_effects(const Module& module, const Node& node);
+
 /// Throws Error for a Foreign node where only a kernel could run it. A Generate is no such place, as it can be a loop.
 void require_foreign_steps_outside_kernels(const Module& module);
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "ir/foreign.hpp"
 #include "passes/measures.hpp"
 #include "passes/passes.hpp"
-#include "support/lists.hpp"
 
 namespace weft::passes {
 
@@ -16,23 +16,11 @@ namespace {
 enum class Step : std::uint8_t { Plain, Update, Call, Foreign };
 using Turn = std::pair<int, Step>;
 
-/// A foreign step without results is run for its effects, which keep their order.
-bool has_effects(const Module& module, const Node& node) {
-  const auto is_effect = [](const Node& inner) { return inner.kind == Kind::Foreign && inner.results.empty(); };
-  return holds_within(module, node, [&](const Node& inner) {
-    if (inner.kind != Kind::Call) return is_effect(inner);
-    const auto functions = joined({inner.callee}, callees_of(module, module[inner.callee].body));
-    return std::ranges::any_of(functions, [&](FunctionId id) { return any_node(module, module[id].body, is_effect); });
-  });
-}
-
 Step step_of(const Module& module, const Node& node) {
   if (has_effects(module, node)) return Step::Plain;
   if (node.kind == Kind::Call) return Step::Call;
   if (node.kind == Kind::Foreign) return Step::Foreign;
-  const auto writes = [](const Node& inner) {
-    return inner.kind == Kind::Update || inner.kind == Kind::Accumulate || inner.kind == Kind::Groups;
-  };
+  const auto writes = [](const Node& inner) { return writes_in_place(inner) || inner.kind == Kind::Groups; };
   const bool owns_inputs = !node.is_parallel() || node.kind == Kind::Accumulate;
   return owns_inputs && holds_within(module, node, writes) ? Step::Update : Step::Plain;
 }

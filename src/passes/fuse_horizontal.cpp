@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "ir/copier.hpp"
+#include "ir/foreign.hpp"
 #include "passes/measures.hpp"
 #include "passes/outline.hpp"
 #include "passes/passes.hpp"
@@ -47,7 +48,7 @@ class Planner {
     for (const Id id : module_[region].nodes) {
       const Node& node = module_[id];
       for (const RegionId inner : node.regions) plan(inner);
-      Group group{{id}, inputs_of(module_, node), node.has_results() ? node.results : Ids{id}};
+      Group group{{id}, inputs_of(module_, node), values_of(module_, id)};
       if (is_candidate(node) && merge_into_earlier(groups, group)) {
         merged = true;
       } else {
@@ -96,7 +97,8 @@ class Planner {
       const auto overwrites_input = [&](const Node& inner) {
         return (inner.kind == Kind::Update && contains(earlier.inputs, inner.operands[0])) || inner.kind == Kind::Call;
       };
-      if (waits ? is_fence(node) : holds_within(module_, node, overwrites_input)) return std::nullopt;
+      if (waits ? is_fence(node) || has_effects(module_, node) : holds_within(module_, node, overwrites_input))
+        return std::nullopt;
       moves.push_back(waits);
       if (!waits) continue;
       waiting.insert(groups[k].values.begin(), groups[k].values.end());

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "ir/copier.hpp"
+#include "ir/foreign.hpp"
 #include "passes/measures.hpp"
 #include "passes/passes.hpp"
 #include "support/lists.hpp"
@@ -25,8 +26,9 @@ Ids invariant_nodes(const Module& module, RegionId body, bool light_maps) {
     const auto is_fixed = [&](Id input) {
       return module[input].home != body || invariant.contains(producer_of(module, input));
     };
-    const auto must_stay = [](const Node& inner) { return inner.kind == Kind::Trace || inner.kind == Kind::Foreign; };
-    if (std::all_of(inputs.begin(), inputs.end(), is_fixed) && !holds_within(module, node, must_stay)) {
+    const auto is_trace = [](const Node& inner) { return inner.kind == Kind::Trace; };
+    if (std::all_of(inputs.begin(), inputs.end(), is_fixed) && !holds_within(module, node, is_trace) &&
+        foreign_step_in(module, node) == nullptr) {
       invariant.insert(id);
       nodes.push_back(id);
     } else if (node.retention == Retention::Fence) {

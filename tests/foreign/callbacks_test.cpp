@@ -97,6 +97,33 @@ TEST(HostFunction, EffectsKeepTheirOrderAroundCalls) {
   EXPECT_THAT(seen, ElementsAre(3, 2, 1, -1, -2, -3));
 }
 
+TEST(HostFunction, EffectsKeepTheirOrderBetweenMapsThatCouldFuse) {
+  Ints seen;
+  const auto say = Foreign("say").host([&](int value) { seen.push_back(value); });
+  weft::jit([&](Array<int> x) {
+    const Array<int> shifted = x + 1;
+    weft::when(shifted[0] > 0, [&] { say(1); });
+    say(2);
+    return std::tuple(shifted, x * 2);
+  })(Ints{1, 5});
+  EXPECT_THAT(seen, ElementsAre(1, 2));
+}
+
+TEST(HostFunction, RunsOnEveryTripInACallThatNoTripChanges) {
+  Ints seen;
+  const auto say = Foreign("say").host([&](int value) { seen.push_back(value); });
+  const auto count_down = weft::recursive([&](auto self, Val<int> depth) -> Val<int> {
+    say(depth);
+    weft::when(depth > 1, [&] { self(depth - 1); });
+    return 0;
+  });
+  weft::jit([&](Val<int> trips) {
+    weft::for_range(trips, [&](auto /*trip*/) { count_down(Val<int>(2)); });
+    return trips;
+  })(2);
+  EXPECT_THAT(seen, ElementsAre(2, 1, 2, 1));
+}
+
 TEST(HostFunction, IsRefusedInAMapThatWouldRunItTwice) {
   const auto run = weft::jit([](Array<int, 2> m) {
     return weft::map([](Array<int> row) { return weft::filter([](Val<int> x) { return x > 0; }, doubled(row)); }, m);
