@@ -49,8 +49,10 @@ std::vector<std::string> pair_up(const text::Entry& entry, std::span<const std::
     }
   }
   if (words.size() != names.size()) {
-    fail_usage(fmt::format("{} takes {}, but gets {}", signature_of(entry), text::counted(names.size(), "argument"),
-                           words.size()));
+    const auto is_cut_list = [](const std::string& word) { return word.starts_with('[') && word.ends_with(','); };
+    fail_usage(fmt::format("{} takes {}, but gets {}{}", signature_of(entry), text::counted(names.size(), "argument"),
+                           words.size(),
+                           std::ranges::any_of(words, is_cut_list) ? "; quote a list that has spaces" : ""));
   }
   for (const auto& [position, word] : named)
     paired.insert(paired.begin() + static_cast<std::ptrdiff_t>(position), word);

@@ -100,6 +100,7 @@ TEST_F(Command, GivesStatusTwoForAWrongCommandLine) {
   expect_error(2, "rnu p.weft", "did you mean 'run'?");
   expect_error(2, "run", "needs a .weft file");
   expect_error(2, "run p.weft 1", "main(k: f64, a: f64[_]) takes 2 arguments, but gets 1");
+  expect_error(2, "run p.weft 1 [1, 2]", "but gets 3; quote a list that has spaces");
   expect_error(2, "run p.weft k=1 k=2", "given twice");
   expect_error(2, "run p.weft 1 b=[]", "no parameter 'b'");
   expect_error(2, "run p.weft --entry gird 1", "did you mean 'grid'?");
