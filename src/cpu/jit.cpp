@@ -122,9 +122,7 @@ class Machine {
 
 /// dlsym also sees SLEEF and the C library when the host loaded Weft with RTLD_LOCAL, unlike ORC's own search.
 void* address_of(const char* symbol) {
-  for (const runtime::services::Symbol& service : runtime::services::symbols()) {
-    if (service.name == symbol) return service.address;
-  }
+  if (void* const service = runtime::services::address_of(symbol)) return service;
   return dlsym(RTLD_DEFAULT, symbol);
 }
 

@@ -33,8 +33,7 @@ std::vector<std::string> imports_of(const cpu::Code& code) {
        function = LLVMGetNextFunction(function)) {
     std::size_t length = 0;
     const std::string name = LLVMGetValueName2(function, &length);
-    if (is_sleef(name) || std::ranges::count(runtime::services::symbols(), name, &runtime::services::Symbol::name) > 0)
-      imports.push_back(name);
+    if (is_sleef(name) || runtime::services::address_of(name) != nullptr) imports.push_back(name);
   }
   return imports;
 }

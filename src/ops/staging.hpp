@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/arithmetic.hpp"
+#include "ir/site_keeper.hpp"
 #include "ops/value.hpp"
 #include "support/lists.hpp"
 
@@ -22,18 +23,7 @@ template <class... Arguments>
   fail_at(builder.site(), fmt::format(pattern, std::forward<Arguments>(arguments)...));
 }
 
-/// Puts the builder's site back when it ends.
-class SiteKeeper {
- public:
-  explicit SiteKeeper(Builder& builder) : builder_(builder), site_(builder.site()) {}
-  SiteKeeper(const SiteKeeper&) = delete;
-  SiteKeeper& operator=(const SiteKeeper&) = delete;
-  ~SiteKeeper() { builder_.set_site(std::move(site_)); }
-
- private:
-  Builder& builder_;
-  SitePtr site_;
-};
+using ir::SiteKeeper;
 
 /// Every call into a front end goes through here, so that later errors still point at the operation.
 template <class Function, class... Arguments>

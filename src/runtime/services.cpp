@@ -60,8 +60,8 @@ bool sort_order(std::int64_t type, const void* in, std::int64_t* out, std::int64
   return runtime::sort_order(static_cast<ScalarType>(type), in, out, count, Threads(1));
 }
 
-std::span<const Symbol> symbols() {
-  static const Symbol kSymbols[] = {
+void* address_of(std::string_view name) {
+  static const std::pair<std::string_view, void*> kSymbols[] = {
       {"weft_allocate", reinterpret_cast<void*>(&allocate)},
       {"weft_retain", reinterpret_cast<void*>(&retain)},
       {"weft_release", reinterpret_cast<void*>(&release)},
@@ -71,7 +71,10 @@ std::span<const Symbol> symbols() {
       {"weft_sort_values", reinterpret_cast<void*>(&sort_values)},
       {"weft_sort_order", reinterpret_cast<void*>(&sort_order)},
   };
-  return kSymbols;
+  for (const auto& [symbol, address] : kSymbols) {
+    if (symbol == name) return address;
+  }
+  return nullptr;
 }
 
 }  // namespace weft::runtime::services

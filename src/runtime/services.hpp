@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "runtime/kernel.hpp"
@@ -28,12 +27,7 @@ void trace(KernelContext* context, std::int64_t message, const std::uint64_t* de
 bool sort_values(std::int64_t type, const void* in, void* out, std::int64_t count) noexcept;
 bool sort_order(std::int64_t type, const void* in, std::int64_t* out, std::int64_t count) noexcept;
 
-struct Symbol {
-  std::string_view name;
-  void* address;
-};
-
-/// All of the above.
-std::span<const Symbol> symbols();
+/// One of the above, by the name under which generated code calls it. Null for any other name.
+void* address_of(std::string_view name);
 
 }  // namespace weft::runtime::services

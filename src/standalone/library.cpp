@@ -11,9 +11,7 @@ namespace weft::standalone {
 namespace {
 
 void* address_of(const std::string& import) {
-  for (const runtime::services::Symbol& service : runtime::services::symbols()) {
-    if (service.name == import) return service.address;
-  }
+  if (void* const service = runtime::services::address_of(import)) return service;
   static const CarriedLibrary sleef("SLEEF", image::expanded({weft__sleef, weft__sleef_end}));
   return sleef.address_of(import);
 }

@@ -13,12 +13,6 @@ using Kind = Term::Kind;
 
 const Sketch& first_leaf(const Sketch& sketch) { return sketch.is_leaf() ? sketch : first_leaf(sketch.parts.front()); }
 
-Sketch joint_sketch(const TermList& terms) {
-  Sketch joint;
-  for (const TermPtr term : terms) joint = merge(joint, sketch_of(term));
-  return joint;
-}
-
 ops::Values settle_each(Stage& stage, std::span<const TermPtr> terms, const Sketch& context) {
   ops::Values values;
   for (const TermPtr term : terms) values.push_back(settle(stage, term, context));
@@ -96,10 +90,12 @@ ops::Value settle(Stage& stage, TermPtr term, const Sketch& context) {
   return value;
 }
 
-ops::Values settle_alike(Stage& stage, const TermList& terms) { return settle_each(stage, terms, joint_sketch(terms)); }
+ops::Values settle_alike(Stage& stage, const TermList& terms) {
+  return settle_each(stage, terms, merged_sketch(terms));
+}
 
 ops::Values settle_elements_alike(Stage& stage, const TermList& terms) {
-  return settle_each(stage, terms, at_rank(joint_sketch(terms), 0));
+  return settle_each(stage, terms, at_rank(merged_sketch(terms), 0));
 }
 
 TermPtr spread_over(Stage& stage, TermPtr term, const Sketch& context) {
@@ -118,7 +114,7 @@ TermPtr spread_over(Stage& stage, TermPtr term, const Sketch& context) {
 }
 
 TermPtr list_of(Stage& stage, TermList elements) {
-  const Sketch element = joint_sketch(elements);
+  const Sketch element = merged_sketch(elements);
   const bool can_wait = is_open(element) && !element.holds_arrays() && std::ranges::all_of(elements, &Term::is_data);
   if (!can_wait) return stage.terms.data(ops::array_of(stage.builder, settle_each(stage, elements, element)));
   // Rows may turn out to differ in size.

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "ir/site_keeper.hpp"
 #include "text/term.hpp"
 
 namespace weft::text {
@@ -93,16 +94,6 @@ class Stage {
   std::unordered_map<TermPtr, Memory> memories_;
 };
 
-/// Puts the builder's site back when it ends.
-class SiteKeeper {
- public:
-  explicit SiteKeeper(ir::Builder& builder) : builder_(builder), site_(builder.site()) {}
-  SiteKeeper(const SiteKeeper&) = delete;
-  ~SiteKeeper() { builder_.set_site(std::move(site_)); }
-
- private:
-  ir::Builder& builder_;
-  SitePtr site_;
-};
+using ir::SiteKeeper;
 
 }  // namespace weft::text

@@ -17,12 +17,6 @@ constexpr int kMaxWidth = 100'000;
 constexpr int kMaxDepth = 200;
 constexpr int kMaxRank = 64;
 
-Sketch merged_sketch(std::span<const TermPtr> terms) {
-  Sketch result;
-  for (const TermPtr term : terms) result = merge(result, sketch_of(term));
-  return result;
-}
-
 Sketch literal_sketch(const Term& term) {
   const std::span<const TermPtr> parts = term.parts;
   switch (term.kind) {
@@ -64,6 +58,12 @@ void describe_product(Term& term, const SitePtr& site) {
 }
 
 }  // namespace
+
+Sketch merged_sketch(std::span<const TermPtr> terms) {
+  Sketch result;
+  for (const TermPtr term : terms) result = merge(result, sketch_of(term));
+  return result;
+}
 
 Sketch sketch_of(TermPtr term) {
   if (!term->is_product()) return term->sketch;

@@ -82,6 +82,7 @@ struct Term : TermKey {
 
 /// Of a term that is data.
 Sketch sketch_of(TermPtr term);
+Sketch merged_sketch(std::span<const TermPtr> terms);
 
 /// For messages: "f32[_]", "an integer literal", "a function".
 std::string describe(TermPtr term);
