@@ -31,6 +31,14 @@ struct Series {
 };
 WEFT_RECORD(Series, values, scale);
 
+/// Also looks like a container, as the vectors of geometry libraries do.
+struct Direction {
+  float x, y, z;
+  const float* data() const { return &x; }
+  static std::size_t size() { return 3; }
+};
+WEFT_RECORD(Direction, x, y, z);
+
 #pragma pack(push, 1)
 struct Packed {
   std::uint8_t tag;
@@ -131,6 +139,11 @@ TEST(Calls, TakeAndGiveRecordsThatHoldArrays) {
   const Series applied = apply(Series{Buffer(Floats{1, 2}), 3});
   EXPECT_THAT(applied.values, ElementsAre(3, 6));
   EXPECT_EQ(applied.scale, 1);
+}
+
+TEST(Calls, TakeARecordWithDataAndSizeAsARecord) {
+  EXPECT_EQ(weft::jit([](auto d) { return d * 2; })(Direction{1, 2, 3}).z, 6);
+  EXPECT_EQ(weft::jit([](Array<Direction> all) { return weft::sum(all).y; })(std::vector<Direction>(2, {1, 2, 3})), 4);
 }
 
 TEST(Calls, RefuseToBorrowMisalignedFields) {

@@ -80,6 +80,9 @@ concept Contiguous = requires(const T& container) {
   std::data(container);
   std::size(container);
 };
+/// A record is taken by its fields, even if it has `data()` and `size()`.
+template <class T>
+concept HostContainer = Contiguous<T> && !Record<T>;
 
 template <Contiguous T>
 using ItemOf = std::remove_cvref_t<decltype(*std::data(std::declval<const T&>()))>;
@@ -164,7 +167,7 @@ struct PlainOf<View<T, Rank>, Layout>
     : std::conditional<Layout && Composite<T>, View<T, Rank>, Buffer<Plain<T>, Rank>> {};
 template <class Allocator, bool Layout>
 struct PlainOf<std::vector<bool, Allocator>, Layout> : std::type_identity<Buffer<bool>> {};
-template <Contiguous T, bool Layout>
+template <HostContainer T, bool Layout>
 struct PlainOf<T, Layout> : PlainOf<View<ItemOf<T>>, Layout> {};
 template <class... Ts, bool Layout>
 struct PlainOf<std::tuple<Ts...>, Layout> {
