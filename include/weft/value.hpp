@@ -96,12 +96,15 @@ namespace detail {
 
 template <class T>
 concept IntegerOperand = Operand<T> && std::is_integral_v<Plain<T>>;
+template <class T>
+concept HoldsTuple = Operand<T> && kIsTuple<Plain<T>>;
 
-/// An integer for an index or a bound, or `{}` for none.
+/// An integer for an index or a bound, or `{}` for none. Of a weft::Var, it keeps the present value.
 struct Integer {
   Integer() = default;
   template <IntegerOperand T>
-  Integer(const T& index, Position here = WEFT_DETAIL_HERE) : handle(handle_of(index, here)), position(here) {}
+  Integer(const T& index, Position here = WEFT_DETAIL_HERE)
+      : handle(detail::handle_of<Staged<T>>(index, here)), position(here) {}
 
   Handle handle{.kind = Handle::Kind::Omitted};
   Position position;
@@ -132,10 +135,8 @@ Handle subscript_handle(const T& subscript, Position position) {
 /// How many axes a subscript or a shape covers.
 template <class T>
 inline constexpr int kAxes = 1;
-template <class... Ts>
-inline constexpr int kAxes<std::tuple<Ts...>> = sizeof...(Ts);
-template <class A, class B>
-inline constexpr int kAxes<std::pair<A, B>> = 2;
+template <HoldsTuple T>
+inline constexpr int kAxes<T> = std::tuple_size_v<Plain<T>>;
 
 template <class A, class... Subscripts>
 auto subscript(Position position, const A& array, const Subscripts&... subscripts) {

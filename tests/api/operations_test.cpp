@@ -140,6 +140,28 @@ TEST(Arrays, AreIndexedAndSliced) {
   EXPECT_THAT(run(parts, kMatrix), ElementsAre(4, 5, 6, 2, 5, 1, 3, 2, 6, 3, 1));
 }
 
+TEST(Arrays, TakeTheValueThatAVariableHasWhenABoundIsMade) {
+  const auto parts = [](Array<int> x) {
+    weft::Var<int> count = 2;
+    const auto front = weft::slice({}, count);
+    const weft::Grid grid(count);
+    ++count;
+    return weft::concat(x(front),
+                        weft::launch(grid, x, [](weft::WorkItem item, auto out) { out[item.global_id()] = 0; }));
+  };
+  EXPECT_THAT(run(parts, kDigits), ElementsAre(3, 1, 0, 0, 4, 1, 5));
+}
+
+TEST(Arrays, SpreadATupleInAVariableOrAMutableOverAxes) {
+  const auto picks = [](Array<int, 2> m) {
+    const weft::Var<std::tuple<int, int>> place = std::tuple{1, 2};
+    const auto pick = [&](weft::WorkItem, auto places, auto out) { out[0] = m(places[0]); };
+    const auto picked = weft::launch(weft::Grid(1), std::tuple{weft::array(std::tuple{1, 0}), weft::array(0)}, pick);
+    return std::tuple{m(place), weft::shape(weft::replicate(place, 0)), std::get<1>(picked)(0)};
+  };
+  EXPECT_EQ(run(picks, kMatrix), std::tuple(6, std::tuple(1, 2), 4));
+}
+
 TEST(Arrays, AreRearranged) {
   const auto moves = [](Array<int, 2> m) {
     return weft::concat(weft::flatten(weft::transpose(m)), weft::reverse(m(0)), weft::rotate(1, m(0)),
