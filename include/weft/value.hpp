@@ -165,6 +165,10 @@ class Array : public detail::Operators<Array<T, Rank>> {
 
   /// Has no value until one is assigned.
   Array() = default;
+  Array(const Array&) = default;
+  Array& operator=(const Array&) & = default;
+  /// Throws, since `matrix(i) = row` would change nothing.
+  void operator=(const Array& value) && { detail::store(*this, value); }
 
   /// Between two spellings of one element type, such as `long` and `long long`.
   template <class Alias>

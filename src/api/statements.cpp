@@ -86,8 +86,10 @@ Handle stage_statement(Trace& trace, const Request& request, Handles operands) {
     default: break;
   }
   if (trace.kernel != nullptr) return in_kernel(trace, *trace.kernel, request, operands);
-  // Elsewhere, assigning to a temporary does nothing, as for any class.
-  if (request.operation == Operation::Store) return {};
+  if (request.operation == Operation::Store) {
+    fail_at(trace.origin(operands[0]),
+            "this cannot be assigned to: a weft::Array never changes; use weft::update, or a work-group kernel");
+  }
   fail_at(trace.builder().site(), "a weft::WorkItem or weft::Mutable is used outside its work-group kernel");
 }
 

@@ -83,6 +83,10 @@ const ops::Nary& Trace::function(Handle handle) {
   return function;
 }
 
+SitePtr Trace::origin(Handle handle) const {
+  return handle.kind == Handle::Kind::Traced ? entry(handle).site : builder_.site();
+}
+
 ops::Value Trace::call(const detail::Callback& callback, const ops::Values& arguments) {
   return call_on(callback, {}, arguments);
 }

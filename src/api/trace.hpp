@@ -36,6 +36,8 @@ class Trace {
   const ops::Nary& function(detail::Handle handle);
   ops::Variable variable(detail::Handle handle) const { return std::get<ops::Variable>(entry(handle).content); }
   const ops::Memory& memory(detail::Handle handle) const { return std::get<ops::Memory>(entry(handle).content); }
+  /// Where the handle was made, or for a constant the present site.
+  SitePtr origin(detail::Handle handle) const;
 
   /// Calls the user's function, and converts its result.
   ops::Value call(const detail::Callback& callback, const ops::Values& arguments);

@@ -131,6 +131,16 @@ TEST(Misuse, APlaceholderWithoutAValue) {
   EXPECT_THAT(error_of([&] { unset(1); }), is_error_at(__LINE__ - 1, "before it is given a value"));
 }
 
+TEST(Misuse, AnAssignmentToAPartOfAnArray) {
+  const auto element = weft::jit([](Array<int> x) { return x(0) = 9, x; });
+  EXPECT_THAT(error_of([&] { element(Ints{1}); }), is_error_at(__LINE__ - 1, "weft::update"));
+  const auto field = weft::jit([](Array<Point> points) { return points[0].x += 1, points; });
+  EXPECT_THAT(error_of([&] { field(std::vector<Point>(1)); }), is_error_at(__LINE__ - 1, "weft::update"));
+  const auto row = weft::jit([](Array<int, 2> m) { return m(0) = m(1), m; });
+  EXPECT_THAT(error_of([&] { row(weft::borrow(Ints(2), weft::extents(2, 1))); }),
+              is_error_at(__LINE__ - 2, "weft::update"));
+}
+
 TEST(Misuse, AnExceptionWhileTracingPassesThroughAndIsNotCached) {
   bool ready = false;
   const auto copy = weft::jit([&](Array<int> x) {

@@ -98,7 +98,7 @@ Handle with_elements(const T& value, Position position) {
                {detail::handle_of(value, position)});
 }
 
-/// In a work-group kernel, puts `value` where `element` was loaded from.
+/// In a work-group kernel, puts `value` where `element` was loaded from. Throws for any other `element`.
 template <class Element, class T>
 void store(const Element& element, const T& value) {
   stage({Operation::Store}, {detail::handle_of(element, {}), detail::handle_of(value, {})});
