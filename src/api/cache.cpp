@@ -127,11 +127,16 @@ class Cache::State {
 Cache::Cache(const Options& options, Position position)
     : state_(std::make_shared<State>(options, api::site_of(position))) {}
 
-const Specialisation& Cache::find(const Type& parameters, const Callback& function) const {
-  return state_->find(parameters, function);
+Cache::State& Cache::state() const {
+  if (!state_) fail_at(nullptr, "a jit function is used after it was moved from");
+  return *state_;
 }
 
-Statistics Cache::statistics() const { return state_->statistics(); }
+const Specialisation& Cache::find(const Type& parameters, const Callback& function) const {
+  return state().find(parameters, function);
+}
+
+Statistics Cache::statistics() const { return state().statistics(); }
 
 void run(const Specialisation& specialisation, Slot* arguments, Slot* results) {
   specialisation.run(arguments, results);

@@ -151,6 +151,18 @@ TEST(Misuse, AnExceptionWhileTracingPassesThroughAndIsNotCached) {
   EXPECT_THAT(copy(Ints{1}), ElementsAre(1));
 }
 
+TEST(Misuse, AFunctionThatWasMovedFrom) {
+  auto first = weft::jit([](Val<int> x) { return x + 1; });
+  const auto copy = first;
+  const auto moved = std::move(first);
+  // NOLINTBEGIN(bugprone-use-after-move)
+  EXPECT_THAT(error_of([&] { first(1); }), HasSubstr("moved from"));
+  EXPECT_THAT(error_of([&] { first.statistics(); }), HasSubstr("moved from"));
+  // NOLINTEND(bugprone-use-after-move)
+  EXPECT_EQ(moved(1), 2);
+  EXPECT_EQ(copy.statistics().traces, 1);
+}
+
 TEST(Misuse, AnAxisOrDeviceThatDoesNotExist) {
   const auto size = [](Array<int> x) { return x.size(1); };
   EXPECT_THAT(error_of([&] { weft::jit(size)(Ints{}); }), is_error_at(__LINE__ - 1, "axis 1", "rank 1"));

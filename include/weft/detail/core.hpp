@@ -240,6 +240,8 @@ class Cache {
 
  private:
   class State;
+  State& state() const;
+
   std::shared_ptr<State> state_;
 };
 
