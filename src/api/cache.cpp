@@ -1,6 +1,7 @@
 // Traces a function once for each signature, and runs it. A warm call takes no lock and allocates nothing here.
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <mutex>
 
@@ -8,7 +9,6 @@
 #include "api/position.hpp"
 #include "api/traced.hpp"
 #include "support/fork.hpp"
-#include "support/lists.hpp"
 
 namespace weft::detail {
 namespace {
@@ -151,9 +151,3 @@ std::string listing(const Specialisation& specialisation, Listing stage) {
 }
 
 }  // namespace weft::detail
-
-std::vector<weft::DeviceInfo> weft::devices() {
-  return mapped(compile::list_devices(), [](const compile::DeviceInfo& device) {
-    return DeviceInfo{device.name, device.description};
-  });
-}

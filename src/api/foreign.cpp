@@ -6,23 +6,11 @@
 #include <weft/foreign.hpp>
 
 #include "api/position.hpp"
+#include "api/statements.hpp"
 #include "api/trace.hpp"
 #include "text/loader.hpp"
 
 namespace weft::detail {
-namespace {
-
-constexpr std::size_t kGridAxes = 3;
-
-ops::Values given_sizes(api::Trace& trace, const Handle* grid, std::size_t first) {
-  ops::Values sizes;
-  for (std::size_t axis = 0; grid != nullptr && axis < kGridAxes; ++axis) {
-    if (grid[first + axis].kind != Handle::Kind::Omitted) sizes.push_back(trace.value(grid[first + axis]));
-  }
-  return sizes;
-}
-
-}  // namespace
 
 std::string read_kernel_file(const std::string& path, Position position) {
   return text::without_byte_order_mark(text::read_source(path, api::site_of(position)));
@@ -42,8 +30,10 @@ Handle stage_foreign(const ForeignCode& code, const Handle* grid, std::initializ
     values.push_back(
         {argument.role, is_shapeless ? ops::Value::tuple({}) : trace.value(argument.handle), argument.element});
   }
-  return trace.add(
-      ops::foreign(trace.builder(), code, given_sizes(trace, grid, 0), given_sizes(trace, grid, kGridAxes), values));
+  const auto sizes = [&](std::size_t first) {
+    return grid == nullptr ? ops::Values() : trace.given_values({grid + first, api::kGridAxes});
+  };
+  return trace.add(ops::foreign(trace.builder(), code, sizes(0), sizes(api::kGridAxes), values));
 }
 
 }  // namespace weft::detail

@@ -11,20 +11,10 @@ using detail::Operation;
 using detail::Request;
 using Handles = std::span<const Handle>;
 
-constexpr std::size_t kMostAxes = 3;
-
-ops::Values given(Trace& trace, Handles handles) {
-  ops::Values values;
-  for (const Handle handle : handles) {
-    if (handle.kind != Handle::Kind::Omitted) values.push_back(trace.value(handle));
-  }
-  return values;
-}
-
 /// From the sizes of the grid and then of its groups, with some omitted.
 ops::Grid grid_of(Trace& trace, Handles sizes) {
-  return ops::grid_of(trace.builder(), given(trace, sizes.first(kMostAxes)),
-                      given(trace, sizes.subspan(kMostAxes, kMostAxes)));
+  return ops::grid_of(trace.builder(), trace.given_values(sizes.first(kGridAxes)),
+                      trace.given_values(sizes.subspan(kGridAxes, kGridAxes)));
 }
 
 Handle along_axis(Trace& trace, const ir::Ids& values, const Request& request) {
@@ -60,7 +50,7 @@ Handle in_kernel(Trace& trace, ops::GroupKernel& kernel, const Request& request,
     case Operation::GroupCount: return along_axis(trace, kernel.grid().groups, request);
     case Operation::InGrid: return trace.add(kernel.is_in_grid());
     case Operation::LocalArray:
-      return trace.add(kernel.local_array(value_type(*request.result), given(trace, operands)));
+      return trace.add(kernel.local_array(value_type(*request.result), trace.given_values(operands)));
     case Operation::MutableSize: return along_axis(trace, memory().sizes, request);
     case Operation::Load: return trace.add(kernel.load(memory(), trace.values(operands.subspan(1))));
     case Operation::Atomic:

@@ -4,6 +4,9 @@
 
 namespace weft::api {
 
+/// A grid comes as so many sizes, and then as many of its groups.
+constexpr std::size_t kGridAxes = 3;
+
 inline bool is_statement(detail::Operation operation) {
   return operation >= detail::Operation::Declare && operation <= detail::Operation::Barrier;
 }

@@ -71,6 +71,14 @@ ops::Values Trace::values(std::span<const Handle> handles) {
   return values;
 }
 
+ops::Values Trace::given_values(std::span<const Handle> handles) {
+  ops::Values values;
+  for (const Handle handle : handles) {
+    if (handle.kind != Handle::Kind::Omitted) values.push_back(value(handle));
+  }
+  return values;
+}
+
 ops::Subscript Trace::subscript(Handle handle) {
   const auto* slice =
       handle.kind == Handle::Kind::Traced ? std::get_if<ops::Subscript>(&entry(handle).content) : nullptr;

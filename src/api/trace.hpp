@@ -32,6 +32,7 @@ class Trace {
   /// Each throws Error unless the handle is good here and now.
   ops::Value value(detail::Handle handle);
   ops::Values values(std::span<const detail::Handle> handles);
+  ops::Values given_values(std::span<const detail::Handle> handles);  ///< Without those that are omitted.
   ops::Subscript subscript(detail::Handle handle);
   const ops::Nary& function(detail::Handle handle);
   ops::Variable variable(detail::Handle handle) const { return std::get<ops::Variable>(entry(handle).content); }
