@@ -8,20 +8,26 @@ namespace {
 constexpr std::int64_t kFarthest = std::int64_t{1} << 62;
 
 /// `(index + offset) mod period`, also where the sum would overflow.
-Id periodic(Builder& builder, Id index, Id offset, Id period) {
+Id periodic(Builder& builder, Id index, Id given, Id period) {
+  Id offset = widened(builder, given);
   const Id farthest = builder.i64(kFarthest);
   const Id is_near = is_at_most(builder, offset, farthest);
-  if (is_near != builder.boolean(true)) {
+  const auto nearer = [&] {
+    if (builder.type(given).element == ScalarType::U64) {
+      return widened(builder, builder.scalar(ScalarOp::Rem, {given, builder.cast(ScalarType::U64, period)}));
+    }
     const Id whole_periods = subtract(builder, farthest, builder.scalar(ScalarOp::Rem, {farthest, period}));
-    offset = select(builder, is_near, offset, subtract(builder, offset, whole_periods));
-  }
+    return subtract(builder, offset, whole_periods);
+  };
+  if (is_near != builder.boolean(true)) offset = select(builder, is_near, offset, nearer());
   return builder.scalar(ScalarOp::FloorMod, {add(builder, index, offset), period});
 }
 
 /// Where the neighbour is along one axis. In range for every rule but Fill.
-Id neighbour(Builder& builder, Edge::Rule rule, Id index, Id offset, Id size) {
+Id neighbour(Builder& builder, Edge::Rule rule, Id index, Id given, Id size) {
+  const Id offset = widened(builder, given);
   switch (rule) {
-    case Edge::Rule::Wrap: return periodic(builder, index, offset, size);
+    case Edge::Rule::Wrap: return periodic(builder, index, given, size);
     case Edge::Rule::Clamp: {
       const Id moved = add(builder, index, smaller(builder, offset, builder.i64(kFarthest)));
       return smaller(builder, larger(builder, moved, builder.i64(0)), offset_by(builder, size, -1));
@@ -29,7 +35,7 @@ Id neighbour(Builder& builder, Edge::Rule rule, Id index, Id offset, Id size) {
     case Edge::Rule::Mirror: {
       const Id there_and_back = multiply(builder, offset_by(builder, size, -1), builder.i64(2));
       const Id period = larger(builder, there_and_back, size);
-      const Id phase = periodic(builder, index, offset, period);
+      const Id phase = periodic(builder, index, given, period);
       return smaller(builder, phase, subtract(builder, period, phase));
     }
     case Edge::Rule::Fill: break;
@@ -56,9 +62,8 @@ struct Neighbourhood {
     Ids at = centre;
     Id is_inside = builder.boolean(true);
     for (std::size_t axis = 0; axis < at.size(); ++axis) {
-      const Id offset = widened(builder, offsets[axis]);
-      if (offset == builder.i64(0)) continue;
-      at[axis] = neighbour(builder, rule, centre[axis], offset, sizes[axis]);
+      if (widened(builder, offsets[axis]) == builder.i64(0)) continue;
+      at[axis] = neighbour(builder, rule, centre[axis], offsets[axis], sizes[axis]);
       if (rule != Edge::Rule::Fill) continue;
       is_inside = both(builder, is_inside, builder.scalar(ScalarOp::InBounds, {at[axis], sizes[axis]}));
     }
