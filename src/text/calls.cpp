@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "text/branch.hpp"
@@ -43,6 +44,21 @@ const Def* definition_of(TermPtr function) {
 
 bool is_recursive(TermPtr function) {
   return definition_of(function) != nullptr && definition_of(function)->is_recursive;
+}
+
+bool may_give_empty_list(const Expr& expr) {
+  const std::span<Expr* const> children = expr.children;
+  const auto any = [](std::span<Expr* const> exprs) {
+    return std::ranges::any_of(exprs, [](const Expr* each) { return may_give_empty_list(*each); });
+  };
+  switch (expr.kind) {
+    case Expr::Kind::List: return children.empty();
+    case Expr::Kind::Let: return any(children.last(1));
+    case Expr::Kind::If: return any(children.last(2));
+    case Expr::Kind::Tuple:
+    case Expr::Kind::Record: return any(children);
+    default: return false;
+  }
 }
 
 /// `terms`, with `replace` applied to each run-time value in them, except those in functions and literals.
@@ -229,7 +245,9 @@ TermPtr Evaluator::inline_call(TermPtr function, const TermList& arguments) {
     return apply(stage_.terms.supplied(*def->replacement), arguments);
   };
   if (def == nullptr || def->result == nullptr) return body();
-  if (def->is_recursive && constrains_sizes(*def->result)) return evaluate_result(*code.body, frame);
+  if (def->replacement == nullptr && constrains_sizes(*def->result) &&
+      (def->is_recursive || may_give_empty_list(*code.body)))
+    return evaluate_result(*code.body, frame);
   const TermPtr result = body();
   frame.move_to(code.body->position);
   return frame.as_result(result);
@@ -242,14 +260,23 @@ TermPtr Evaluator::recursive_call(TermPtr function, TermList arguments) {
   if (function->number == 0) new_family.emplace(family, Family{});
   const Instance* enclosing = family[&def];
 
-  const Frame callee(stage_, function, depth_);
+  Frame callee(stage_, function, depth_);
+  // The rows of `[]` may have a size that another parameter binds.
+  if (std::ranges::any_of(arguments, holds_empty_list)) arguments = callee.bind(def.code.params, arguments);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const TypeExpr* type = def.code.params[i].type;
     if (type != nullptr) arguments[i] = callee.with_type(*type, describe_argument(def.code, i), arguments[i]);
   }
-  if (stage_.is_probing()) return stage_.terms.data(placeholder(stage_.builder, type_of(*def.result)));
+  if (stage_.is_probing()) {
+    if (self_calls_.def == &def && function->number != 0) self_calls_.arguments.push_back(arguments);
+    return stage_.terms.data(placeholder(stage_.builder, type_of(*def.result)));
+  }
   if (enclosing == nullptr) {
-    arguments = typed_arguments(stage_, arguments, [&](const TermList& inputs) { inline_call(function, inputs); });
+    arguments = typed_arguments(stage_, arguments, [&](const TermList& inputs) {
+      const Override watching(self_calls_, SelfCalls{&def, {}});
+      inline_call(function, inputs);
+      return self_calls_.arguments;
+    });
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const TermPtr model = enclosing != nullptr ? enclosing->arguments[i] : nullptr;

@@ -181,11 +181,18 @@ TermPtr Evaluator::loop(const Expr& expr, Frame& frame) {
   TermPtr start = evaluate(*expr.children[0], frame);
   const TermPtr bound = is_counted ? evaluate(*expr.children[1], frame) : nullptr;
   frame.move_to(expr.position);
-  if (const TypeExpr* type = expr.binders[0].type) start = frame.with_type(*type, "the state of this loop", start);
+  const auto bind = [&](TermPtr state, TermPtr counter) {
+    return frame.bind(expr.binders, is_counted ? TermList{state, counter} : TermList{state})[0];
+  };
+  if (const TypeExpr* type = expr.binders[0].type) {
+    const TermPtr typed = frame.with_type(*type, "the state of this loop", start);
+    // The rows of `[]` may have a size that the pattern binds.
+    start = holds_empty_list(start) ? bind(start, stage_.terms.scalar(stage_.builder.i64(0))) : typed;
+  }
 
   const auto part = [&](std::size_t child, TermPtr state, TermPtr counter) {
     const SiteKeeper keeper(stage_.builder);
-    frame.bind(expr.binders, is_counted ? TermList{state, counter} : TermList{state});
+    bind(state, counter);
     return evaluate(*expr.children[child], frame);
   };
   const TermPtr first = typed_state(stage_, start, [&](TermPtr state) {

@@ -36,10 +36,15 @@ class Evaluator {
   };
   /// The instances under construction that one call from outside a cycle of definitions has led to.
   using Family = std::unordered_map<const Def*, const Instance*>;
+  /// What the definition that is being probed passes to itself.
+  struct SelfCalls {
+    const Def* def = nullptr;
+    std::vector<TermList> arguments;
+  };
 
   TermPtr evaluate(const Expr& expr, Frame& frame);
   TermList evaluate_all(std::span<Expr* const> exprs, Frame& frame);
-  /// Evaluates a recursive definition's body, checking the declared result only where no tail call does so.
+  /// Evaluates a definition's body, checking the declared result in each branch where no tail call does so.
   TermPtr evaluate_result(const Expr& expr, Frame& frame);
   TermPtr lambda(const Expr& expr, const Frame& frame);
   TermPtr operation(const Expr& expr, Frame& frame);
@@ -67,6 +72,7 @@ class Evaluator {
   std::size_t repeat_limit_;
   std::size_t traces_ = 0;
   int depth_ = 0;
+  SelfCalls self_calls_;
   std::deque<ops::Nary> neighbours_;
   std::unordered_set<const Def*> staged_;
   std::unordered_map<TermPtr, TermPtr> constants_;

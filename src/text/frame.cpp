@@ -6,6 +6,7 @@
 
 #include "ops/ops.hpp"
 #include "text/literals.hpp"
+#include "text/operators.hpp"
 
 namespace weft::text {
 namespace {
@@ -46,6 +47,11 @@ ops::Value settle_as(Stage& stage, const ops::ValueType& type, std::string_view 
   return ops::conform(stage.builder, what, settle(stage, value, sketch_of(type)), type);
 }
 
+bool holds_empty_list(TermPtr term) {
+  if (term->is_product()) return term->has_literal && std::ranges::any_of(term->parts, holds_empty_list);
+  return term->kind == Term::Kind::List && term->parts.empty();
+}
+
 bool constrains_sizes(const TypeExpr& type) {
   return std::ranges::any_of(sizes_in(type), [](const SizeExpr* size) { return size->kind != SizeExpr::Kind::Any; });
 }
@@ -76,7 +82,7 @@ void Frame::move_to(Position position) const {
   stage_.builder.set_site(site_at(code_.owner->source, position, function_, caller_));
 }
 
-void Frame::bind(std::span<const Param> params, const TermList& values) {
+TermList Frame::bind(std::span<const Param> params, const TermList& values) {
   TermList typed = values;
   for (std::size_t i = 0; i < params.size(); ++i) {
     const Pattern& pattern = *params[i].pattern;
@@ -91,12 +97,13 @@ void Frame::bind(std::span<const Param> params, const TermList& values) {
   }
   for (std::size_t i = 0; i < params.size(); ++i) {
     if (params[i].type == nullptr) continue;
-    if (values[i]->kind == Term::Kind::List && values[i]->parts.empty()) {
-      typed[i] = with_declared_rows(*params[i].type, typed[i]);
+    if (holds_empty_list(values[i])) {
+      typed[i] = with_declared_rows(*params[i].type, values[i], typed[i]);
       assign(*params[i].pattern, typed[i]);
     }
     check_sizes(*params[i].type, settle(stage_, typed[i]));
   }
+  return typed;
 }
 
 void Frame::assign(const Pattern& pattern, TermPtr value) {
@@ -114,18 +121,27 @@ TermPtr Frame::with_type(const TypeExpr& type, std::string_view what, TermPtr va
   return stage_.terms.data(settle_as(stage_, type_of(type), what, value));
 }
 
-/// `[]` says nothing about the size of its rows, so they have the declared one.
-TermPtr Frame::with_declared_rows(const TypeExpr& type, TermPtr value) const {
+TermPtr Frame::with_declared_rows(const TypeExpr& type, TermPtr given, TermPtr typed) const {
   ir::Builder& builder = stage_.builder;
-  if (type.sizes.size() < 2) return value;
   const std::vector<const SizeExpr*> own = sizes_in(type);
-  ops::Values shape;
-  for (const SizeExpr& size : type.sizes) {
-    const std::optional<ir::Id> known = shape.empty() || is_bound_among(size, own) ? std::nullopt : value_of(size);
-    shape.push_back(ops::Value::of(known.value_or(builder.i64(0))));
-  }
-  const ops::Value element = placeholder(builder, ops::with_rank(type_of(type), 0));
-  return stage_.terms.data(ops::replicate(builder, ops::Value::tuple(std::move(shape)), element));
+  const std::function<TermPtr(const TypeExpr&, TermPtr, TermPtr)> resized = [&](const TypeExpr& part, TermPtr written,
+                                                                                TermPtr value) {
+    if (!holds_empty_list(written)) return value;
+    if (written->is_product()) {
+      TermList parts = parts_like(written, value);
+      for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = resized(*part.members[i], parts[i], value->parts[i]);
+      return stage_.terms.with_parts(value, std::move(parts));
+    }
+    if (part.sizes.size() < 2) return value;
+    ops::Values shape;
+    for (const SizeExpr& size : part.sizes) {
+      const std::optional<ir::Id> known = shape.empty() || is_bound_among(size, own) ? std::nullopt : value_of(size);
+      shape.push_back(ops::Value::of(known.value_or(builder.i64(0))));
+    }
+    const ops::Value element = placeholder(builder, ops::with_rank(type_of(part), 0));
+    return stage_.terms.data(ops::replicate(builder, ops::Value::tuple(std::move(shape)), element));
+  };
+  return resized(type, given, typed);
 }
 
 std::optional<ir::Id> Frame::value_of(const SizeExpr& size) const {
@@ -158,7 +174,8 @@ void Frame::check_sizes(const TypeExpr& type, const ops::Value& value) {
 
 TermPtr Frame::as_result(TermPtr value) {
   const Def& def = *code_.owner;
-  const TermPtr typed = with_type(*def.result, fmt::format("the result of '{}'", def.name), value);
+  const std::string what = fmt::format("the result of '{}'", def.name);
+  const TermPtr typed = with_declared_rows(*def.result, value, with_type(*def.result, what, value));
   check_sizes(*def.result, settle(stage_, typed));
   return typed;
 }

@@ -17,7 +17,8 @@ class Frame {
   /// Makes `position` the builder's site.
   void move_to(Position position) const;
 
-  void bind(std::span<const Param> params, const TermList& values);
+  /// Returns the values as their declared types.
+  TermList bind(std::span<const Param> params, const TermList& values);
 
   /// `value` as the declared type, without regard to sizes. `what` names it in errors.
   TermPtr with_type(const TypeExpr& type, std::string_view what, TermPtr value) const;
@@ -37,7 +38,8 @@ class Frame {
   void assign(const Pattern& pattern, TermPtr value);
   /// Empty if the size is not known yet.
   std::optional<ir::Id> value_of(const SizeExpr& size) const;
-  TermPtr with_declared_rows(const TypeExpr& type, TermPtr value) const;
+  /// `[]` says nothing about the size of its rows. This is `typed`, with the declared sizes wherever `given` has it.
+  TermPtr with_declared_rows(const TypeExpr& type, TermPtr given, TermPtr typed) const;
 
   Stage& stage_;
   const Code& code_;
@@ -49,6 +51,8 @@ class Frame {
 ops::ValueType type_of(const TypeExpr& type);
 /// `value` as a run-time value of exactly this type. `what` is the subject of the error otherwise.
 ops::Value settle_as(Stage& stage, const ops::ValueType& type, std::string_view what, TermPtr value);
+/// Whether it is `[]`, or a tuple or record with that in it.
+bool holds_empty_list(TermPtr term);
 /// Whether the type says anything about a size.
 bool constrains_sizes(const TypeExpr& type);
 /// "the argument 'x' of 'f'"

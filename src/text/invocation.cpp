@@ -43,7 +43,11 @@ ops::Values Invocation::arrays_for_function(const TermList& leading) const {
   for (std::size_t position = 1; position < arguments.size(); ++position) {
     samples.push_back(sample_element(stage, array(position)));
   }
-  samples = typed_arguments(stage, samples, [&](const TermList& inputs) { evaluator.apply(callee, inputs); });
+  samples = typed_arguments(stage, samples, [&](const TermList& inputs) {
+    const TermPtr result = evaluator.apply(callee, inputs);
+    if (result->is_data) settle(stage, result);  // A literal result tells what it needs only as it is worked out.
+    return std::vector<TermList>{};
+  });
   ops::Values arrays;
   for (std::size_t position = 1; position < arguments.size(); ++position) {
     arrays.push_back(settle(stage, arguments[position], sketch_of(samples[leading.size() + position - 1])));

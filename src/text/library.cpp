@@ -29,6 +29,12 @@ TermPtr of_value(Call call) {
 }
 
 template <auto operation>
+TermPtr of_bools(Call call) {
+  const Sketch bools = sketch_of(ops::ValueType::of(ScalarType::Bool));
+  return call.give(operation(call.builder, settle(call.stage, call.data(0), bools)));
+}
+
+template <auto operation>
 TermPtr of_two(Call call) {
   const ops::Values values = call.values_from(0);
   return call.give(operation(call.builder, values[0], values[1]));
@@ -74,6 +80,10 @@ TermPtr folding(Call call) {
   if (call.stage.is_probing() && start->has_literal && call.builtin.name == "fold") return typed->parts[0];
   const ops::Value array = settle(call.stage, call.array(2), sketch_of(typed->parts[1]));
   return call.give(operation(call.builder, call.combiner(0), settle(call.stage, typed->parts[0]), array));
+}
+
+TermPtr averaging(Call call) {
+  return call.give(ops::mean(call.builder, settle(call.stage, call.data(0), Sketch::of(Wish::literal(true)))));
 }
 
 TermPtr mapping(Call call) {
@@ -184,9 +194,9 @@ constexpr Builtin kOperations[] = {
     {"traverse", 3, 3, folding<ops::traverse>},
     {"sum", 1, 1, of_value<ops::sum>},
     {"product", 1, 1, of_value<ops::product>},
-    {"mean", 1, 1, of_value<ops::mean>},
-    {"any", 1, 1, of_value<ops::any>},
-    {"all", 1, 1, of_value<ops::all>},
+    {"mean", 1, 1, averaging},
+    {"any", 1, 1, of_bools<ops::any>},
+    {"all", 1, 1, of_bools<ops::all>},
     {"min", 1, 2, extreme<ops::min>, ScalarOp::Min},
     {"max", 1, 2, extreme<ops::max>, ScalarOp::Max},
     {"along", 3, 3, along_axis},

@@ -80,7 +80,7 @@ ops::Value settle(Stage& stage, TermPtr term, const Sketch& context) {
     return ops::Value::of(stage.builder.constant(read_number(term->text, scalar, stage.builder.site())));
   }
   if (term->kind == Kind::Unknown) {
-    if (type.leaf.is_typed()) stage.unknowns.learn(term->number, type.leaf);
+    stage.unknowns.learn(term->number, type.leaf);
     return placeholder(stage.builder, ops::ValueType::of(scalar));
   }
   const TermPtr key = stage.terms.key({term}, fingerprint(type));

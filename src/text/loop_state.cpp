@@ -10,10 +10,24 @@ namespace {
 
 using Kind = Term::Kind;
 
-TermPtr unknown_term(Stage& stage, std::size_t unknown) {
-  const bool decimal = stage.unknowns.wish(unknown).kind == Wish::Kind::Decimal;
-  return stage.terms.make({.kind = Kind::Unknown, .number = unknown, .decimal = decimal});
+/// A literal of this rank with one element. A probe has no need of the true sizes.
+TermPtr in_lists(Stage& stage, TermPtr element, int rank) {
+  return rank <= 0 ? element : stage.terms.make({Kind::List, {in_lists(stage, element, rank - 1)}});
 }
+
+TermPtr unknown_term(Stage& stage, std::size_t unknown, int rank) {
+  const bool decimal = stage.unknowns.wish(unknown).kind == Wish::Kind::Decimal;
+  return in_lists(stage, stage.terms.make({.kind = Kind::Unknown, .number = unknown, .decimal = decimal}), rank);
+}
+
+/// The Unknown that stands for the numbers of this part of a state; null if there is none.
+TermPtr unknown_in(TermPtr state) {
+  if (state->kind == Kind::List && state->parts.size() == 1) return unknown_in(state->parts[0]);
+  return state->kind == Kind::Unknown ? state : nullptr;
+}
+
+/// Whether it is a scalar or an array of scalars, and has numbers in it: `[]` may yet be of any type and rank.
+bool has_numbers(const Sketch& sketch) { return sketch.is_leaf() && sketch.leaf.kind != Wish::Kind::Anything; }
 
 /// A literal has one type throughout, so the Unknowns in it share the type of `unknown`.
 void join_unknowns(Stage& stage, std::size_t unknown, TermPtr literal, std::unordered_set<TermPtr>& seen) {
@@ -35,10 +49,10 @@ TermPtr with_unknowns(Stage& stage, TermPtr start) {
     for (const TermPtr part : start->parts) parts.push_back(with_unknowns(stage, part));
     return stage.terms.with_parts(start, std::move(parts));
   }
-  if (!start->is_literal() || !start->sketch.is_scalar()) return start;
+  if (!start->is_literal() || !has_numbers(start->sketch)) return start;
   const std::size_t unknown = stage.unknowns.add({});
   learn_from(stage, unknown, start);
-  return unknown_term(stage, unknown);
+  return unknown_term(stage, unknown, start->sketch.rank);
 }
 
 /// Records that the trip turns `state` into `next`.
@@ -46,8 +60,21 @@ void relate(Stage& stage, TermPtr state, TermPtr next) {
   const TermList parts = parts_like(next, state);
   for (std::size_t position = 0; position < parts.size(); ++position)
     relate(stage, state->parts[position], parts[position]);
-  if (state->kind == Kind::Unknown) learn_from(stage, state->number, next);
+  if (const TermPtr unknown = unknown_in(state)) learn_from(stage, unknown->number, next);
   if (state->kind == Kind::Data && next->is_literal() && next->has_unknown) settle(stage, next, state->sketch);
+}
+
+/// Records that a recursive call passes `next` for `state`. The result is `state`, but with what `[]` has grown into.
+TermPtr passed_on(Stage& stage, TermPtr state, TermPtr next) {
+  if (TermList parts = parts_like(next, state); !parts.empty()) {
+    for (std::size_t position = 0; position < parts.size(); ++position)
+      parts[position] = passed_on(stage, state->parts[position], parts[position]);
+    return stage.terms.with_parts(state, std::move(parts));
+  }
+  const TermPtr unknown = unknown_in(state);
+  if (unknown == nullptr) return state->is_literal() && next->sketch.is_array() ? next : state;
+  learn_from(stage, unknown->number, next);
+  return state;
 }
 
 TermPtr conclude(Stage& stage, TermPtr start, TermPtr state, const Sketch& next) {
@@ -60,16 +87,19 @@ TermPtr conclude(Stage& stage, TermPtr start, TermPtr state, const Sketch& next)
     }
     return stage.terms.with_parts(start, std::move(parts));
   }
-  if (state->kind != Kind::Unknown) return stage.terms.data(settle(stage, start, next));
-  const Sketch type = merge(next, Sketch::of(stage.unknowns.wish(state->number)));
-  if (stage.is_probing() && type.is_leaf() && is_open(type)) return unknown_term(stage, state->number);
+  const TermPtr unknown = unknown_in(state);
+  if (unknown == nullptr) return stage.terms.data(settle(stage, start, next));
+  const Sketch type = merge(next, Sketch::of(stage.unknowns.wish(unknown->number)));
+  if (stage.is_probing() && type.is_leaf() && is_open(type))
+    return unknown_term(stage, unknown->number, start->sketch.rank);
   return stage.terms.data(settle(stage, spread_over(stage, start, type), type));
 }
 
 TermPtr sample_of(Stage& stage, const Sketch& element) {
-  if (element.is_array() || !is_open(element))
+  if ((element.is_array() && !has_numbers(element)) || !is_open(element))
     return stage.terms.data(placeholder(stage.builder, default_type(element)));
-  if (element.is_leaf()) return stage.terms.number(element.leaf.kind == Wish::Kind::Decimal ? "0.0" : "0");
+  if (element.is_leaf())
+    return in_lists(stage, stage.terms.number(element.leaf.kind == Wish::Kind::Decimal ? "0.0" : "0"), element.rank);
   TermList parts;
   for (const Sketch& part : element.parts) parts.push_back(sample_of(stage, part));
   return stage.terms.make({element.names.empty() ? Kind::Tuple : Kind::Record, std::move(parts), element.names});
@@ -102,7 +132,8 @@ TermPtr typed_state(Stage& stage, TermPtr start, const std::function<TermPtr(Ter
   return conclude(stage, start, state, next);
 }
 
-TermList typed_arguments(Stage& stage, const TermList& arguments, const std::function<void(const TermList&)>& call) {
+TermList typed_arguments(Stage& stage, const TermList& arguments,
+                         const std::function<std::vector<TermList>(const TermList&)>& call) {
   const auto is_untyped = [](TermPtr argument) { return argument->is_data && argument->has_literal; };
   const auto filled_from = [&](TermPtr tuple) {
     TermList filled = arguments;
@@ -110,10 +141,15 @@ TermList typed_arguments(Stage& stage, const TermList& arguments, const std::fun
     for (TermPtr& argument : filled) argument = is_untyped(argument) ? tuple->parts[next++] : argument;
     return filled;
   };
-  TermList untyped;
-  std::ranges::copy_if(arguments, std::back_inserter(untyped), is_untyped);
-  return filled_from(typed_state(stage, stage.terms.tuple(std::move(untyped)), [&](TermPtr state) {
-    call(filled_from(state));
+  const auto untyped_of = [&](const TermList& all) {
+    TermList picked;
+    for (std::size_t position = 0; position < all.size(); ++position) {
+      if (is_untyped(arguments[position])) picked.push_back(all[position]);
+    }
+    return stage.terms.tuple(std::move(picked));
+  };
+  return filled_from(typed_state(stage, untyped_of(arguments), [&](TermPtr state) {
+    for (const TermList& next : call(filled_from(state))) state = passed_on(stage, state, untyped_of(next));
     return state;
   }));
 }

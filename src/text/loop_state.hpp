@@ -12,10 +12,12 @@ namespace weft::text {
 /// nesting.
 TermPtr typed_state(Stage& stage, TermPtr start, const std::function<TermPtr(TermPtr state)>& trip);
 
-/// `arguments`, with their literals given the types that `call` needs of them.
-TermList typed_arguments(Stage& stage, const TermList& arguments, const std::function<void(const TermList&)>& call);
+/// `arguments`, with their literals given the types that `call` needs of them. It returns the arguments of each
+/// call that the function makes of itself.
+TermList typed_arguments(Stage& stage, const TermList& arguments,
+                         const std::function<std::vector<TermList>(const TermList&)>& call);
 
-/// A stand-in for an element or row of `array`. The scalars of a literal vector are literals in it too.
+/// A stand-in for an element or row of `array`. The numbers of a literal array are literals in it too.
 TermPtr sample_element(Stage& stage, TermPtr array);
 
 }  // namespace weft::text
