@@ -51,41 +51,43 @@ class Hoister : public Copier {
  private:
   void rewrite(Id id) override {
     if (hoisted_.contains(id)) return;
-    if (const auto found = invariants_.find(id); found != invariants_.end())
-      hoist(lookup(source[id].operands[0]), found->second);
+    if (const auto found = invariants_.find(id); found != invariants_.end()) hoist(source[id], found->second);
     copy(id);
   }
 
-  /// With no trips, a hoisted array is an empty placeholder, so reads of it must stay inside the loop.
   void rewrite_nodes(RegionId region) override {
-    const Id loop = source[region].owner;
-    const auto found = invariants_.find(loop);
-    const auto makes_array = [&](Id id) {
-      return std::ranges::any_of(values_of(source, id), [&](Id value) { return source[value].type.is_array(); });
-    };
-    if (found != invariants_.end() && region == source[loop].regions[0] &&
-        std::ranges::any_of(found->second, makes_array)) {
-      builder.fence();
-    }
+    if (const auto fence = fences_.find(region); fence != fences_.end())
+      builder.check(builder.boolean(true), fence->second, "", {}, Retention::Fence);
     Copier::rewrite_nodes(region);
   }
 
-  void hoist(Id trips, const Ids& nodes) {
+  /// With no trips, a hoisted array is an empty placeholder and a hoisted size check is not made. A fence keeps what
+  /// relies on either inside the loop. It holds a result of the branch, so that the checks last as long as the loop.
+  void hoist(const Node& loop, const Ids& nodes) {
     Ids values;
     for (const Id id : nodes) append(values, values_of(source, id));
     const auto compute = [&] {
       for (const Id id : nodes) visit(id);
-      return lookup_all(values);
+      return joined(lookup_all(values), {builder.boolean(true)});
     };
     const auto skip = [&] {
-      return mapped(source_types(values), [&](Type type) { return placeholder(builder, type); });
+      return joined(mapped(source_types(values), [&](Type type) { return placeholder(builder, type); }),
+                    {builder.boolean(false)});
     };
-    bind(values, builder.if_else(builder.scalar(ScalarOp::Lt, {builder.i64(0), trips}), compute, skip));
+    const Id has_trips = builder.scalar(ScalarOp::Lt, {builder.i64(0), lookup(loop.operands[0])});
+    const Ids results = builder.if_else(has_trips, compute, skip);
+    bind(values, take(results, values.size()));
     hoisted_.insert(nodes.begin(), nodes.end());
+    if (std::ranges::any_of(nodes, [&](Id id) { return source[id].retention == Retention::Fence; })) {
+      fences_[loop.regions[0]] = results.back();
+    } else if (std::ranges::any_of(values, [&](Id value) { return source[value].type.is_array(); })) {
+      fences_[loop.regions[0]] = builder.boolean(true);
+    }
   }
 
   const std::unordered_map<Id, Ids>& invariants_;
   std::unordered_set<Id> hoisted_;
+  std::unordered_map<RegionId, Id> fences_;  ///< For the body of a loop, the value that its fence holds.
 };
 
 }  // namespace
