@@ -17,7 +17,7 @@ enum class Step : std::uint8_t { Plain, Update, Call, Foreign };
 using Turn = std::pair<int, Step>;
 
 Step step_of(const Module& module, const Node& node) {
-  if (has_effects(module, node)) return Step::Plain;
+  if (is_fence(node) || has_effects(module, node)) return Step::Plain;
   if (node.kind == Kind::Call) return Step::Call;
   if (node.kind == Kind::Foreign) return Step::Foreign;
   const auto writes = [](const Node& inner) { return writes_in_place(inner) || inner.kind == Kind::Groups; };
