@@ -2,8 +2,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/copier.hpp"
 #include "ir/foreign.hpp"
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "passes/outline.hpp"
 #include "passes/passes.hpp"
@@ -172,10 +172,10 @@ class Planner {
   Schedules schedules_;
 };
 
-class Merger : public Copier {
+class Merger : public LoadKeeper {
  public:
   Merger(const Module& module, Builder& builder, const Schedules& schedules)
-      : Copier(module, builder), schedules_(schedules) {}
+      : LoadKeeper(module, builder), schedules_(schedules) {}
 
  private:
   void rewrite_nodes(RegionId region) override {
@@ -193,7 +193,7 @@ class Merger : public Copier {
       return node.kind == Kind::Scan ? merge_into_scan(group->second->members) : merge(group->second->members);
     }
     const auto row = node.kind == Kind::Index ? current_rows_.find(node.operands[0]) : current_rows_.end();
-    if (row == current_rows_.end()) return copy(id);
+    if (row == current_rows_.end()) return LoadKeeper::rewrite(id);
     bind(id, builder.index(row->second, lookup_all(drop(node.operands, 2))));
   }
 

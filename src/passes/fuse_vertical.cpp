@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/copier.hpp"
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "passes/passes.hpp"
 #include "support/linear.hpp"
@@ -234,9 +234,9 @@ class Planner {
   Sites sites_;
 };
 
-class Fuser : public Copier {
+class Fuser : public LoadKeeper {
  public:
-  Fuser(const Module& module, Builder& builder, const Sites& sites) : Copier(module, builder), sites_(sites) {}
+  Fuser(const Module& module, Builder& builder, const Sites& sites) : LoadKeeper(module, builder), sites_(sites) {}
 
  private:
   void rewrite_nodes(RegionId region) override {
@@ -249,7 +249,7 @@ class Fuser : public Copier {
     const Node& node = source[id];
     const Id producer = node.kind == Kind::Index ? producer_of(source, node.operands[0]) : Id::None;
     const auto site = sites_.find(producer);
-    if (site == sites_.end()) return copy(id);
+    if (site == sites_.end()) return LoadKeeper::rewrite(id);
     builder.retain_checks(lookup_all(drop(node.operands, 1)));
     if (!rows_.contains(producer)) {
       builder.build_in(built_in_.at(site->second.region), [&] {

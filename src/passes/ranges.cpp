@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "ir/copier.hpp"
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "passes/passes.hpp"
 #include "passes/prover.hpp"
@@ -14,9 +14,9 @@ using enum ScalarOp;
 
 namespace {
 
-class RangeAnalysis : public Copier {
+class RangeAnalysis : public LoadKeeper {
  public:
-  RangeAnalysis(const Module& module, Builder& builder) : Copier(module, builder), prover_(builder) {}
+  RangeAnalysis(const Module& module, Builder& builder) : LoadKeeper(module, builder), prover_(builder) {}
 
  private:
   void rewrite_nodes(RegionId region) override {
@@ -48,7 +48,7 @@ class RangeAnalysis : public Copier {
       const Id simpler = simplified(node.op, operands);
       if (simpler != Id::None && keeps_counters(simpler, operands)) return bind(id, simpler);
     }
-    copy(id);
+    LoadKeeper::rewrite(id);
   }
 
   void check(Id id) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ir/copier.hpp"
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "passes/passes.hpp"
 #include "passes/views.hpp"
@@ -17,14 +17,17 @@ namespace {
 constexpr int kHeaviestSelect = 24;
 constexpr std::size_t kLongestSelectChain = 4;
 
-class Simplifier : public Copier {
+class Simplifier : public LoadKeeper {
  public:
-  Simplifier(const Module& module, Builder& builder, Math math) : Copier(module, builder), math_(math) {}
+  Simplifier(const Module& module, Builder& builder, Math math) : LoadKeeper(module, builder), math_(math) {}
 
  private:
   void rewrite(Id id) override {
     const Node& node = source[id];
-    if (node.kind == Kind::Index) return bind(id, index(lookup(node.operands[0]), lookup_all(drop(node.operands, 1))));
+    if (node.kind == Kind::Index) {
+      keep_in_its_loops(node);
+      return bind(id, index(lookup(node.operands[0]), lookup_all(drop(node.operands, 1))));
+    }
     if (node.kind == Kind::If && is_cheap_branch(node)) return select(node);
     if (node.kind == Kind::Scalar && math_ == Math::Fast && is_float(node.type.element)) {
       if (const Id simpler = with_fast_math(node); simpler != Id::None) return bind(id, simpler);

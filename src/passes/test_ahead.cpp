@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "passes/load_keeper.hpp"
 #include "passes/passes.hpp"
 #include "passes/versioning.hpp"
 #include "support/lists.hpp"
@@ -59,10 +60,10 @@ bool collect(const Module& module, RegionId region, Id form, bool in_contraction
   return pays;
 }
 
-class Tester : public Copier {
+class Tester : public LoadKeeper {
  public:
   Tester(const Module& module, Builder& builder, const ChecksByForm& checks)
-      : Copier(module, builder), checks_(checks) {}
+      : LoadKeeper(module, builder), checks_(checks) {}
 
  private:
   struct Bounds {
@@ -74,7 +75,7 @@ class Tester : public Copier {
     const Node& node = source[id];
     if (contains(passing_, id)) return bind(id, lookup(node.operands[1]));
     const auto checks = checks_.find(id);
-    if (checks == checks_.end()) return copy(id);
+    if (checks == checks_.end()) return LoadKeeper::rewrite(id);
     form_ = id;
     all_pass_ = builder.boolean(true);
     for (const Id check : checks->second) test(source[check].operands[0]);

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ir/copier.hpp"
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "passes/passes.hpp"
 #include "support/lists.hpp"
@@ -58,14 +58,14 @@ bool should_unroll(const Module& module, const Node& node) {
          std::none_of(node.results.begin(), node.results.end(), makes_long_rows);
 }
 
-class Unroller : public Copier {
+class Unroller : public LoadKeeper {
  public:
-  using Copier::Copier;
+  using LoadKeeper::LoadKeeper;
 
  private:
   void rewrite(Id id) override {
     const Node& node = source[id];
-    if (!should_unroll(source, node)) return copy(id);
+    if (!should_unroll(source, node)) return LoadKeeper::rewrite(id);
     const bool is_loop = node.kind == Kind::For;
     Ids state = lookup_all(take(drop(node.operands, 1), is_loop ? node.results.size() : node.accumulators));
     std::vector<Ids> rows(node.results.size() - state.size());

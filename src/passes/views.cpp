@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "ir/copier.hpp"
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "support/lists.hpp"
 
@@ -69,9 +69,9 @@ bool is_view(const Module& module, const Nest& nest) {
 }
 
 /// Copies just the nodes that one element needs.
-class ElementCopier : public Copier {
+class ElementCopier : public LoadKeeper {
  public:
-  ElementCopier(Builder& builder, const Nest& nest) : Copier(builder.module(), builder), nest_(nest) {}
+  ElementCopier(Builder& builder, const Nest& nest) : LoadKeeper(builder.module(), builder), nest_(nest) {}
 
   Id element(const Ids& indices) {
     for (std::size_t axis = 0; axis < nest_.bodies.size(); ++axis) {
