@@ -79,20 +79,26 @@ Statement Lowering::with_operator_of(const ir::Node& form, Statement statement, 
                        [&](const Ids& left, const Ids& right) { return combine(form, left, right); });
 }
 
-Ids Lowering::fold(const ir::Node& form, const Ids& accumulators, const Ids& elements) {
-  if (elements.empty()) return {};
-  return out.add(with_operator_of(form, {Kind::Fold, elements}, accumulators),
-                 mapped(joined(elements, elements), [&](Id id) { return out.kind_of(id); }));
+/// What writes a loop's Fold. The operator is lowered now, before the loop: it is also copied to outside the loop, so
+/// it must share no computation with the body.
+std::function<Ids(const Ids&)> Lowering::folder(const ir::Node& form, const Ids& accumulators) {
+  if (accumulators.empty()) return [](const Ids&) { return Ids(); };
+  return [this, blank = with_operator_of(form, {Kind::Fold}, accumulators)](const Ids& elements) {
+    Statement fold = blank;
+    fold.operands = elements;
+    return out.add(std::move(fold), mapped(joined(elements, elements), [&](Id id) { return out.kind_of(id); }));
+  };
 }
 
 Ids Lowering::reduce(const ir::Node& form, Range range, const std::function<Ids(Id index)>& element) {
   const Ids totals = out.declare(neutrals(form));
   const bool any_order = form.commutative && !totals.empty();
+  const auto fold = any_order || !writes_kernel() ? nullptr : folder(form, totals);
   const auto trip = [&](Id i) {
     const Ids elements = element(i);
     if (totals.empty()) return;
-    if (any_order || !writes_kernel()) return out.assign(totals, combine(form, out.read(totals), elements));
-    fold(form, totals, elements);
+    if (!fold) return out.assign(totals, combine(form, out.read(totals), elements));
+    fold(elements);
   };
   out.for_loop(range.begin, range.end, trip,
                any_order && writes_kernel() ? with_operator_of(form, parallel_loop(form, range), totals)
@@ -119,8 +125,9 @@ Ids Lowering::map_and_reduce(const ir::Node& form, Range range, const Lowereds& 
 void Lowering::scan(const ir::Node& form, Range range, const Ids& start, const std::function<Ids(Id index)>& element,
                     const Lowereds& outputs) {
   const Ids running = out.declare(start);
+  const auto fold = folder(form, running);
   const auto trip = [&](Id i) {
-    const Ids both = fold(form, running, element(i));
+    const Ids both = fold(element(i));
     const Ids prefixes = form.exclusive ? weft::take(both, start.size()) : drop(both, start.size());
     const Ids values = expand_scalars(form.regions[2], joined({i}, prefixes));
     for (std::size_t k = 0; k < outputs.size(); ++k) write(row(outputs[k], {i}), {values[k]});

@@ -187,7 +187,7 @@ class Lowering {
   void lower_if(const ir::Node& node);
   std::vector<bool> copied_back(const ir::Node& loop, const std::vector<bool>& in_place) const;
   Statement with_operator_of(const ir::Node& form, Statement statement, const Ids& accumulators);
-  Ids fold(const ir::Node& form, const Ids& accumulators, const Ids& elements);
+  std::function<Ids(const Ids& elements)> folder(const ir::Node& form, const Ids& accumulators);
 
   bool is_read_later(ir::Id id) const;
 
