@@ -231,8 +231,12 @@ class Scheduler {
       const auto tile = find_tile(statement, variations);
       const int trips = tile ? jammed_trips(*tile, variations, vectors) : 1;
       if (trips > 1) {
-        append(body, build_tile(out_, *tile, variations,
-                                {loop.lanes, trips, block_length(program_, *tile), vectors == kWideTile}));
+        const TileShape shape{loop.lanes, trips, block_length(program_, *tile), vectors == kWideTile};
+        const auto write_tile = [&](const Statement& part) {
+          out_.append(build_tile(out_, *find_tile(part, variations), variations, shape));
+        };
+        // Once jammed, the loop no longer shows that it is a sum.
+        append(body, out_.block([&] { nest::write_in_blocks(out_, statement, write_tile); }));
       } else if (transposes(statement, variations)) {
         const int side = std::min(target_.vector_bits / variations.data_bits(), kLongestStoredRow);
         append(body, out_.block([&] { write_jammed(out_, statement, {side, 1}); }));

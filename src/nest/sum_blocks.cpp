@@ -42,23 +42,6 @@ void add_to_prefixes(Writer& out, Block& body, const Ids& partials, const Ids& s
   });
 }
 
-void write_in_blocks(Writer& out, const Statement& loop, const Statement& sum, std::int64_t length) {
-  const Ids& totals = sum.accumulators;
-  const Id end = loop.operands[1];
-  const auto one_block = [&](Id first) {
-    const Ids partials = out.declare(sum.neutrals);
-    Renaming renaming;
-    rename_all(renaming, totals, partials);
-    Statement inner = clone(out.program(), loop, renaming);
-    inner.operands = {first, out.min(out.plus(first, out.i64(length)), end)};
-    const Ids so_far = out.read(totals);
-    if (sum.kind == Kind::Fold) add_to_prefixes(out, inner.body(), partials, so_far);
-    out.add(std::move(inner));
-    out.assign(totals, inline_combiner(out, sum, so_far, out.read(partials)));
-  };
-  out.for_loop(loop.operands[0], end, one_block, {.step = length, .site = loop.site});
-}
-
 }  // namespace
 
 Ids inline_combiner(Writer& out, const Statement& statement, const Ids& left, const Ids& right) {
@@ -71,17 +54,34 @@ Ids inline_combiner(Writer& out, const Statement& statement, const Ids& left, co
   return results;
 }
 
+void write_in_blocks(Writer& out, Statement loop, const std::function<void(Statement)>& write) {
+  const std::int64_t length = kTermsPerLane * loop.lanes;
+  const Statement* sum = float_sum_in(out.program(), loop);
+  if (sum == nullptr || out.program().integer(loop.operands[1]).value_or(length + 1) <= length)
+    return write(std::move(loop));
+  const Ids& totals = sum->accumulators;
+  const Id end = loop.operands[1];
+  const auto one_block = [&](Id first) {
+    const Ids partials = out.declare(sum->neutrals);
+    Renaming renaming;
+    rename_all(renaming, totals, partials);
+    Block renamed{loop};
+    rename_uses(renamed, renaming);
+    Statement& inner = renamed[0];
+    inner.operands = {first, out.min(out.plus(first, out.i64(length)), end)};
+    const Ids so_far = out.read(totals);
+    if (sum->kind == Kind::Fold) add_to_prefixes(out, inner.body(), partials, so_far);
+    write(std::move(inner));
+    out.assign(totals, inline_combiner(out, *sum, so_far, out.read(partials)));
+  };
+  out.for_loop(loop.operands[0], end, one_block, {.step = length, .site = loop.site});
+}
+
 void sum_in_blocks(Writer& out, Block& body) {
   body = out.block([&] {
     for (Statement& statement : body) {
       for (Block& inner : statement.blocks) sum_in_blocks(out, inner);
-      const std::int64_t length = kTermsPerLane * statement.lanes;
-      const Statement* sum = float_sum_in(out.program(), statement);
-      if (sum != nullptr && out.program().integer(statement.operands[1]).value_or(length + 1) > length) {
-        write_in_blocks(out, statement, *sum, length);
-      } else {
-        out.add(std::move(statement));
-      }
+      write_in_blocks(out, std::move(statement), [&](Statement part) { out.add(std::move(part)); });
     }
   });
 }
