@@ -175,6 +175,24 @@ const Rules kRules{
                         "(`T/ c<X s=T/`, $c + {{1;2}}) in {{$s;$T($c);$s + $T($c)}}"},
     {1, Any, 0, 3, "assert($X >= 0, `T/D`)"},
 
+    // Counts far below zero, and reads that are safe only if a loop has trips.
+    {2, Any, 0, 2, "loop $s = `T/D` for $i < {{$X - $Y;$X - 1000000000000}} do `T/D i<X s=T/D`"},
+    {2, Any, 0, 1, "let $a = `T/X` let $n = $X - $Y * {{1;1000000007}} in loop $s = `T/D` for $i < $n do "
+                   "let $b = [$a[if $h == 0 then $n - 1 else $i] for $h < 2] in `T/D i<X s=T/D b=T/2`"},
+    {2, Any, 0, 1, "let $a = `T/X` let $p = (`L/` % ($X + 3) - 1) * {{1;1000000007}} in loop $s = `T/D` "
+                   "for $i < (if $p >= 0 && $p + 2 <= $X then $Y else -1) do let $b = $a[$p:$p + 2] "
+                   "let $c = `T/ *Y a=T/X b=T/2` in `T/D i<Y s=T/D b=T/2 c=T/`"},
+
+    // Operators that use a length, or a checked value that the elements use too.
+    {2, Integers, 0, 0, "let $a = `T/X ~` in $T(reduce(($x, $y) => min($x + $y, len($a)), 0, i64($a) & 1))"},
+    {2, Floats, 1, 1, "let $p = (`L/` & 7) | 1 in $W({{scan;exscan}}(($x, $y) => min($x + $y, $T(100 / $p)), $T(0), "
+                      "map($v => min(abs($v), $T(100 / $p)), `T/D`)))"},
+
+    // Dividing by 0 or 1 gives NaN and infinities, and rounds nothing.
+    {2, Floats, 0, 2, "$W({{min;max}}(`T/D` / $T(`B/D`), `T/D` / $T(`B/D`)))"},
+    {1, Floats, 0, 0, "$W(reduce({{min, inf;max, -inf}}, `T/X` / $T(`B/X`)))"},
+    {1, Floats, 1, 1, "$W({{sort(;scan(min, inf, ;scan(max, -inf, }}`T/D` / $T(`B/D`)))"},
+
     // Updates.
     {4, Any, 1, 3, "let $a = `T/D` let $b = if $A > 0 then update($a, `L/` % $A, `T/R a=T/D`) else $a "
                    "in {{$b;`T/D a=T/D b=T/D`}}"},
@@ -241,6 +259,9 @@ const Rules kFailingResults{
     {2, Any, 1, 1, "[assert(`B/ i<A` || $i != $A - $#, `T/ i<A`) for $i < $A]"},
     {2, Any, 1, 1, "[`T/X ~ i<A` for $i < $A]"},
     {2, Any, 1, 1, "let $s = `L/` % 5 - 1 in [`T/ *4` for $i < $s]"},
+    {1, Any, 1, 1, "let $s = `L/` % 5 - 1 in map(_ => `T/ *4`, if `B/` then iota($s) else reverse(iota($s)))"},
+    {2, Any, 1, 1, "let $a = `T/X` let $p = `L/` % ($X + 2) in [let $b = $a[$p:$p + 2] let $c = `T/ *A a=T/X b=T/2` "
+                   "in [if $h * $h == 5 then $c else $b[$i & 1] for $h < 2][$i / 2 & 1] for $i < $A]"},
     {2, Any, 1, 1, "scatter(`T/D`, `L/X` % ($A + 1), `T/X`)"},
     {2, Any, 1, 1, "$W(histogram($O, $ER, $A, `L/X` % ($A + 1), `T/X`))"},
     {2, Any, 1, 1, "loop $a = `T/D` for $i < $X do update($a, $i, `T/ i<X a=T/D`)"},
