@@ -23,10 +23,10 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/weft)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(weft_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN weft ${sources})
 target_link_libraries(weft_python PRIVATE weft_ops weft_text weft_compile weft_tuning weft_cli)
-target_compile_definitions(weft_python PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(weft_python PRIVATE WEFT_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:NDEBUG>)
 # Every call passes through these.
-set_source_files_properties(src/arguments.cpp src/dispatcher.cpp src/gil.cpp src/numpy.cpp src/specialisation.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(src/arguments.cpp src/array.cpp src/brevity.cpp src/dispatcher.cpp src/gil.cpp src/numpy.cpp
+                            src/specialisation.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Numba and OpenCL drivers bring LLVMs of their own, so only the module's entry point is visible.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(weft_python PRIVATE LINKER:--version-script=${exports} LINKER:--exclude-libs,ALL)

@@ -1,5 +1,6 @@
 #include "specialisation.hpp"
 
+#include "brevity.hpp"
 #include "cli/explanation.hpp"
 #include "compile/devices.hpp"
 #include "gil.hpp"
@@ -61,6 +62,7 @@ Specialisation::Specialisation(nb::handle function, const Signature& signature, 
   Traced traced = trace(function, positional, keywords);
   result_ = std::move(traced.result);
   result_count_ = traced.module.entry().results.size();
+  is_shallow_ = has_only_shallow_forms(traced.module);
   constants_ = owned_copies(traced.constants);
   without_gil([&] {
     runtime::Device* const device =
@@ -77,7 +79,8 @@ nb::object Specialisation::run(Arguments& arguments) const {
     program_->run(arguments.data(), {results.data(), result_count_});
     arguments.let_go({results.data(), result_count_});
   };
-  interruptibly(std::cref(work));
+  // Listening takes a system call, which is a fifth of a tiny call's time.
+  is_shallow_&& are_small(arguments.data()) ? without_gil(std::cref(work)) : interruptibly(std::cref(work));
   Datum* next = results.data();
   return rebuild(result_, next, home_ != nullptr ? home_ : arguments.home());
 }

@@ -24,6 +24,7 @@ class Specialisation {
   Signature signature_;
   Layout result_;
   std::size_t result_count_ = 0;
+  bool is_shallow_ = false;
   std::vector<runtime::Datum> constants_;
   runtime::Device* home_ = nullptr;  ///< Of its results, if it is held to a CUDA device.
   std::unique_ptr<compile::Program> program_;

@@ -58,6 +58,8 @@ def test_ctrl_c_stops_every_kind_of_long_call(tmp_path, device):
 def fib(n: i64) -> i64 = if n < 2 then n else fib(n - 1) + fib(n - 2)
 def total(n: i64) = sum([i * i % 7 for i < n])
 def wrapped(x: f64[m], n: i64) = sum([x[i % m] for i < n])
+def each(x, f) = v => sum(map(w => f(v * w + 1), x))
+def nested(x: f64[_]) = each(x, each(x, each(x, each(x, each(x, each(x, each(x, sqrt)))))))(1.0)
 """
     )
     run(
@@ -72,6 +74,7 @@ def wrapped(x: f64[m], n: i64) = sum([x[i % m] for i < n])
             (jit(lambda x, n: weft.for_loop(n, x, lambda i, x: x[::-1] + 1)), [big, 1], [big, 10**15]),
             (jit(lambda n: weft.for_loop(n, 1.0, lambda i, s: s * 0.5 + 1)), [1], [10**15]),
             (script.fib, [12], [90]),
+            (script.nested, [np.ones(2)], [np.ones(100)]),
         ]
         if "{device}" == "cpu":  # The interpreter would need memory for each term.
             cases += [(script.total, [3], [10**15]), (script.wrapped, [big, 3], [big, 10**15])]
