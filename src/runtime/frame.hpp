@@ -2,7 +2,7 @@
 
 #include <array>
 #include <bit>
-#include <memory_resource>
+#include <memory>
 
 #include "runtime/datum.hpp"
 #include "runtime/plan.hpp"
@@ -13,14 +13,24 @@ namespace weft::runtime {
 template <class T, std::size_t kShort>
 class ShortList {
  public:
-  explicit ShortList(std::size_t size) : items_(size, &memory_) {}
-  T* data() { return items_.data(); }
+  explicit ShortList(std::size_t size)
+      : items_(size <= kShort ? reinterpret_cast<T*>(bytes_.data()) : std::allocator<T>().allocate(size)), size_(size) {
+    std::uninitialized_value_construct_n(items_, size_);
+  }
+  ShortList(const ShortList&) = delete;
+  ShortList& operator=(const ShortList&) = delete;
+  ~ShortList() {
+    std::destroy_n(items_, size_);
+    if (size_ > kShort) std::allocator<T>().deallocate(items_, size_);
+  }
+
+  T* data() { return items_; }
   T& operator[](std::size_t position) { return items_[position]; }
 
  private:
   alignas(T) std::array<std::byte, kShort * sizeof(T)> bytes_;
-  std::pmr::monotonic_buffer_resource memory_{bytes_.data(), bytes_.size()};
-  std::pmr::vector<T> items_;
+  T* items_;
+  std::size_t size_;
 };
 
 /// The registers of one call of a plan's function.
