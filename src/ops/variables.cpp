@@ -37,6 +37,17 @@ Value Variables::unpack(const Value& packed, const Carried& variables) {
   return packed.parts[0];
 }
 
+Value Variables::carry(const Carried& variables, const Thunk& construct) {
+  const Value before = pack(Value::tuple({}), variables);
+  try {
+    return unpack(construct(), variables);
+  } catch (...) {
+    // The user's code may catch this and go on, without the branch or loop.
+    unpack(before, variables);
+    throw;
+  }
+}
+
 Value Variables::if_else(const Value& condition, const Thunk& then, const Thunk& otherwise) {
   const Carried variables = assignable();
   if (variables.empty()) return ops::if_else(builder_, condition, then, otherwise);
@@ -47,7 +58,7 @@ Value Variables::if_else(const Value& condition, const Thunk& then, const Thunk&
       return pack(branch(), variables);
     };
   };
-  return unpack(ops::if_else(builder_, condition, carrying(then), carrying(otherwise)), variables);
+  return carry(variables, [&] { return ops::if_else(builder_, condition, carrying(then), carrying(otherwise)); });
 }
 
 Value Variables::for_loop(const Value& trips, const Value& initial, const Binary& body) {
@@ -56,7 +67,7 @@ Value Variables::for_loop(const Value& trips, const Value& initial, const Binary
   const auto trip = [&](const Value& counter, const Value& packed) {
     return pack(body(counter, unpack(packed, variables)), variables);
   };
-  return unpack(ops::for_loop(builder_, trips, pack(initial, variables), trip), variables);
+  return carry(variables, [&] { return ops::for_loop(builder_, trips, pack(initial, variables), trip); });
 }
 
 /// The IR's condition gives nothing but its verdict, and this one may assign. So it runs in the body, whose state says
@@ -73,7 +84,7 @@ Value Variables::while_loop(const Value& initial, const Unary& condition, const 
     return pack(Value::tuple({holds, next}), variables);
   };
   const Value first = pack(Value::tuple({Value::of(builder_.boolean(true)), initial}), variables);
-  return unpack(ops::while_loop(builder_, first, goes_on, trip), variables).parts[1];
+  return carry(variables, [&] { return ops::while_loop(builder_, first, goes_on, trip); }).parts[1];
 }
 
 }  // namespace weft::ops

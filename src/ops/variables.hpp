@@ -36,6 +36,8 @@ class Variables {
   Value pack(Value value, const Carried& variables) const;
   /// The reverse, which moves the variables to the current region.
   Value unpack(const Value& packed, const Carried& variables);
+  /// Unpacks what `construct` gives. If it throws, the variables are as they were.
+  Value carry(const Carried& variables, const Thunk& construct);
 
   ir::Builder& builder_;
   std::vector<State> states_;

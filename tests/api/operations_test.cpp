@@ -152,6 +152,19 @@ TEST(Arrays, TakeTheValueThatAVariableHasWhenABoundIsMade) {
   EXPECT_THAT(run(parts, kDigits), ElementsAre(3, 1, 0, 0, 4, 1, 5));
 }
 
+TEST(Variables, AreAsTheyWereWhenABranchThrowsAsItIsTraced) {
+  const auto guarded = [](Val<int> n) {
+    weft::Var<int> total = 1;
+    const auto gives_up = [&] {
+      total = 5;
+      throw std::domain_error("no");
+    };
+    EXPECT_THROW(weft::when(n > 9, gives_up), std::domain_error);
+    return total + n;
+  };
+  EXPECT_EQ(weft::jit(guarded)(3), 4);
+}
+
 TEST(Arrays, SpreadATupleInAVariableOrAMutableOverAxes) {
   const auto picks = [](Array<int, 2> m) {
     const weft::Var<std::tuple<int, int>> place = std::tuple{1, 2};
