@@ -47,6 +47,9 @@ const Rules kRules{
     {8, Bools, 0, 3, "{{!;}}`B/D` {{&;|;^;==}} `B/D`"},
     {8, Bools, 0, 0, "`B/` {{&&;||}} `B/`"},
     {14, Bools, 0, 0, "{{$k;$k;2 * $k;$k + $j;$K - $k;$k % 3}} {{<;<=;>;>=;==;!=}} {{$#;$K - $#;$j;$X;$K / 2}}"},
+    // Clamps and remainders at the very edge of what range analysis can prove.
+    {8, Integers, 0, 0, "let $p = $k + {{-1;0;0;1}} let $q = {{0;1;$K - 2;$K - 1;$K}} in "
+                        "$T({{min($p, $q);max($p, $q);min($q, $p);max($q, $p);$p {{/;%}} max($q, 1)}}) + `T/`"},
     {3, Any, 0, 3, "where(`B/D`, `T/D`, `T/D`)"},
     {3, Integers, 0, 0, "let $d = `T/` in if $d {{!=;>}} 0 then `T/` {{/;%}} $d else `T/`"},
 

@@ -16,7 +16,7 @@ plant() {
   eval "${compile%% -MD *} -c '$work/wrong.cpp' -o '$work/wrong.o'"
   # An object takes the place of the library's member that defines the same names.
   eval "${link/-o bin\/compiler_test/"'$work/wrong.o' -o '$work/compiler_test'"}"
-  if "$work/compiler_test" --gtest_break_on_failure --gtest_filter='*RunOnTheCpuAs*' >"$work/log" 2>&1 ||
+  if { "$work/compiler_test" --gtest_break_on_failure --gtest_filter='*RunOnTheCpuAs*'; } >"$work/log" 2>&1 ||
     ! grep -q '^seed ' "$work/log"; then
     echo "$file: the mistake was not found"
     exit 1
