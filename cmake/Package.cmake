@@ -7,8 +7,10 @@ set(weft_exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_library(weft_library SHARED $<TARGET_OBJECTS:weft_api>)
 add_library(weft::weft ALIAS weft_library)
 target_link_libraries(weft_library PRIVATE weft_api)
-target_link_options(weft_library PRIVATE
-                    LINKER:--version-script=${weft_exports} LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_link_options(weft_library PRIVATE LINKER:--version-script=${weft_exports} LINKER:--exclude-libs,ALL)
+if(NOT WEFT_SANITIZE)  # A sanitizer's runtime comes with the program.
+  target_link_options(weft_library PRIVATE LINKER:--no-undefined)
+endif()
 target_compile_features(weft_library PUBLIC cxx_std_20)
 target_include_directories(weft_library PUBLIC
                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

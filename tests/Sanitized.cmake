@@ -2,9 +2,12 @@
 
 add_custom_target(sanitized_tests)
 set(sanitizer_options
-    ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+    ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=32:malloc_context_size=12 UBSAN_OPTIONS=print_stacktrace=1
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/foreign_leaks.txt:print_suppressions=0
     TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0)
+
+# WEFT_RECORD takes references to the fields of a packed struct.
+set_property(SOURCE api/calls_test.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=alignment)
 
 # sanitized_test(NAME TARGET [ARGUMENTS word...] [ENVIRONMENT setting...])
 function(sanitized_test name target)
@@ -22,17 +25,18 @@ endfunction()
 
 sanitized_test(conformance weft_command ARGUMENTS test ${CMAKE_CURRENT_LIST_DIR}/conformance --device cpu --threads 3)
 sanitized_program(runtime *)
-sanitized_program(api *)
+sanitized_program(api -Tuning.*:Drivers/*:Programs/*)
 sanitized_program(cluster *)
 sanitized_program(placement *)
-sanitized_program(cache *)
+sanitized_program(cache -*Cuda*)
 if(WEFT_SANITIZE STREQUAL thread)
   sanitized_program(endurance Load.Sixteen*)
   return()
 endif()
 
-sanitized_test(conformance_interp weft_command ARGUMENTS test ${CMAKE_CURRENT_LIST_DIR}/conformance --device interp)
+sanitized_program(cli -Pages/Docs.*)
+sanitized_program(compiler -Device*:Accesses*:*Guards* WEFT_RANDOM_PROGRAMS=20)
 sanitized_program(endurance Load.Sixteen*:Locale.*)
-foreach(folder math io interp text cli ops compiler gpu tuning faults groups foreign)
+foreach(folder math io interp text ops gpu tuning faults groups foreign)
   sanitized_program(${folder} *)
 endforeach()

@@ -37,15 +37,19 @@ class DeepStack {
 
   void run(const std::function<void()>& work, void (*entry)()) {
     if (bottom_ == nullptr) map();
+    // Not swapcontext, of which AddressSanitizer warns on standard error.
     ucontext_t caller;
     ucontext_t callee;
-    getcontext(&callee);
-    callee.uc_stack = {.ss_sp = bottom_, .ss_size = kStackBytes};
-    callee.uc_link = &caller;
-    makecontext(&callee, entry, 0);
-    work_ = &work;
-    switch_.leave_for(bottom_, kStackBytes);
-    swapcontext(&caller, &callee);
+    getcontext(&caller);
+    if (work_ == nullptr) {
+      callee = caller;
+      callee.uc_stack = {.ss_sp = bottom_, .ss_size = kStackBytes};
+      callee.uc_link = &caller;
+      makecontext(&callee, entry, 0);
+      work_ = &work;
+      switch_.leave_for(bottom_, kStackBytes);
+      setcontext(&callee);
+    }
     switch_.arrive_back();
     work_ = nullptr;
     release_deep_pages();
@@ -81,7 +85,7 @@ class DeepStack {
   }
 
   std::byte* bottom_ = nullptr;
-  const std::function<void()>* work_ = nullptr;
+  const std::function<void()>* volatile work_ = nullptr;  ///< Tells the second return of getcontext from the first.
   std::exception_ptr thrown_;
   StackSwitch switch_;
 };

@@ -7,6 +7,7 @@
 extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* bottom, std::size_t bytes);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** old_bottom, std::size_t* old_bytes);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t bytes);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -15,8 +16,10 @@ namespace weft {
 /// Tells AddressSanitizer of a visit to another stack. Otherwise an exception there leads to false reports.
 class StackSwitch {
  public:
-  void leave_for(const void* bottom, std::size_t bytes) {
-    if (is_watched()) __sanitizer_start_switch_fiber(&saved_, bottom, bytes);
+  void leave_for(const std::byte* bottom, std::size_t bytes) {
+    if (!is_watched()) return;
+    visited_top_ = bottom + bytes;
+    __sanitizer_start_switch_fiber(&saved_, bottom, bytes);
   }
   void arrive() {
     if (is_watched()) __sanitizer_finish_switch_fiber(nullptr, &home_bottom_, &home_bytes_);
@@ -25,12 +28,22 @@ class StackSwitch {
     if (is_watched()) __sanitizer_start_switch_fiber(nullptr, home_bottom_, home_bytes_);
   }
   void arrive_back() {
-    if (is_watched()) __sanitizer_finish_switch_fiber(saved_, nullptr, nullptr);
+    if (!is_watched()) return;
+    __sanitizer_finish_switch_fiber(saved_, nullptr, nullptr);
+    visited_top_ = nullptr;
+  }
+
+  /// It forgets the frames that an exception skips, but by itself only on the last 64 MB of a stack.
+  static void before_throwing() {
+    if (visited_top_ == nullptr) return;
+    const auto* here = static_cast<const std::byte*>(__builtin_frame_address(0));
+    __asan_unpoison_memory_region(here, visited_top_ - here);
   }
 
  private:
   static bool is_watched() { return __sanitizer_start_switch_fiber != nullptr; }
 
+  static inline constinit thread_local const std::byte* visited_top_ = nullptr;
   void* saved_ = nullptr;
   const void* home_bottom_ = nullptr;
   std::size_t home_bytes_ = 0;

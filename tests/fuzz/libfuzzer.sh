@@ -20,7 +20,7 @@ flags=(-std=c++20 -O1 -gline-tables-only -Iinclude -isystem /usr/include/stb -Ib
   "${layers[@]/#/-Ibuild/layers/}" -fno-sanitize-recover=all)
 objects=()
 for source in "src/$layer"/*.cpp "$entry"; do
-  object=$work/$layer-$(basename "$source").o
+  object=$work/${source//\//-}.o
   objects+=("$object")
   [[ ! -f $object || -n $(find "$source" src include tests/fuzz '(' -name '*.hpp' -o -path "$source" ')' -newer "$object") ]] ||
     continue
@@ -33,4 +33,4 @@ clang++ -fsanitize=fuzzer,address,undefined -fuse-ld=lld "${objects[@]}" "${libr
   -o "$work/$layer"
 
 WEFT_FUZZ_READER=$target "$work/$layer" "$corpus" -max_total_time="$seconds" -timeout=60 -rss_limit_mb=4096 \
-  -max_len=2048 -verbosity=0 -print_final_stats=1 -artifact_prefix="$work/$target-"
+  -max_len=2048 -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$work/$target-"
