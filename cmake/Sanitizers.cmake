@@ -29,6 +29,11 @@ function(weft_adapt_layers_to_sanitizer)
   # stb's arithmetic on damaged pictures overflows, which spoils only their pixels.
   set_property(SOURCE src/io/stb.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined)
 
+  if(WEFT_SANITIZE STREQUAL address)
+    target_sources(weft_support PRIVATE src/support/sanitizer/no_return.cpp)
+    target_link_options(weft_support INTERFACE LINKER:--wrap=__asan_handle_no_return)
+  endif()
+
   # ThreadSanitizer cannot see how the system's oneTBB hands work over, and would report each hand-over.
   if(WEFT_SANITIZE STREQUAL thread)
     set_property(SOURCE src/runtime/crew_shared.cpp PROPERTY HEADER_FILE_ONLY ON)

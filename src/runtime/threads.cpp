@@ -15,7 +15,6 @@
 #include "runtime/crew.hpp"
 #include "runtime/float_environment.hpp"
 #include "support/interruption.hpp"
-#include "support/stack_switch.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -56,9 +55,7 @@ class Job {
   }
 
   void rethrow() const {
-    if (!error_) return;
-    StackSwitch::before_throwing();
-    std::rethrow_exception(error_);
+    if (error_) std::rethrow_exception(error_);
   }
 
  private:

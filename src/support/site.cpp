@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "support/stack_switch.hpp"
-
 namespace weft {
 
 namespace {
@@ -72,10 +70,7 @@ std::string describe_error(const SitePtr& site, std::string_view message) {
   return fmt::format("{}: error: {}{}{}", position_of(*site), message, excerpt(*site), calls_leading_to(*site));
 }
 
-void fail_at(const SitePtr& site, std::string_view message) {
-  StackSwitch::before_throwing();
-  throw Error(describe_error(site, message));
-}
+void fail_at(const SitePtr& site, std::string_view message) { throw Error(describe_error(site, message)); }
 
 void internal_fault(std::string_view message) {
   throw InternalError(fmt::format("internal error in Weft: {}", message));

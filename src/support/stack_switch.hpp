@@ -7,7 +7,6 @@
 extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* bottom, std::size_t bytes);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** old_bottom, std::size_t* old_bytes);
-[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t bytes);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -33,12 +32,8 @@ class StackSwitch {
     visited_top_ = nullptr;
   }
 
-  /// It forgets the frames that an exception skips, but by itself only on the last 64 MB of a stack.
-  static void before_throwing() {
-    if (visited_top_ == nullptr) return;
-    const auto* here = static_cast<const std::byte*>(__builtin_frame_address(0));
-    __asan_unpoison_memory_region(here, visited_top_ - here);
-  }
+  /// Of the other stack while this thread is on it, and is watched. Otherwise null.
+  static const std::byte* visited_top() { return visited_top_; }
 
  private:
   static bool is_watched() { return __sanitizer_start_switch_fiber != nullptr; }
