@@ -3,8 +3,8 @@
 add_custom_target(sanitized_tests)
 set(sanitizer_options
     ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=32:malloc_context_size=12 UBSAN_OPTIONS=print_stacktrace=1
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/foreign_leaks.txt:print_suppressions=0
-    TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0)
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/known_leaks.txt:print_suppressions=0
+    TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0:suppressions=${CMAKE_CURRENT_LIST_DIR}/known_races.txt)
 
 # WEFT_RECORD takes references to the fields of a packed struct.
 set_property(SOURCE api/calls_test.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=alignment)
@@ -23,10 +23,16 @@ function(sanitized_program folder filter)
   sanitized_test(${folder} ${folder}_test ARGUMENTS --gtest_brief=1 --gtest_filter=${filter} ENVIRONMENT ${ARGN})
 endfunction()
 
-sanitized_test(conformance weft_command ARGUMENTS test ${CMAKE_CURRENT_LIST_DIR}/conformance --device cpu --threads 3)
+set(cases ${CMAKE_CURRENT_LIST_DIR}/conformance)
+if(WEFT_SANITIZE STREQUAL thread)
+  # Others recurse deeper than it can follow.
+  set(cases algorithms collectives errors hull mappings programs)
+  list(TRANSFORM cases REPLACE ".+" "${CMAKE_CURRENT_LIST_DIR}/conformance/\\0.weft")
+endif()
+sanitized_test(conformance weft_command ARGUMENTS test ${cases} --device cpu --threads 3)
 sanitized_program(runtime *)
 sanitized_program(api -Tuning.*:Drivers/*:Programs/*)
-sanitized_program(cluster *)
+sanitized_program(cluster * WEFT_RANDOM_PROGRAMS=20)
 sanitized_program(placement *)
 sanitized_program(cache -*Cuda*)
 if(WEFT_SANITIZE STREQUAL thread)

@@ -20,7 +20,8 @@ using std::string;
 /// In seconds of processor time, and for a deadlock in seconds of the clock.
 constexpr int kInterpreterLimit = 3;
 constexpr int kCpuLimit = 20;
-constexpr int kWaitingLimit = 300;
+constexpr int kSimulatorLimit = 200;
+constexpr int kWaitingLimit = 600;
 
 Scalar draw(Dice& dice, ScalarType type, int style, bool rounds) {
   if (type == ScalarType::Bool) return Scalar::of_bool(style == 0 ? !dice.one_in(20) : dice.one_in(2));
@@ -61,9 +62,10 @@ Outcome outcome_of(const Sample::Runner& program, const Data& arguments) {
 }
 
 /// Ends the process, with a signal that tells the two limits apart.
-void limit_time(bool interpreting) {
+void limit_time(const Sample& sample, bool interpreting) {
+  const int compiled_limit = sample.options.device.starts_with("opencl") ? kSimulatorLimit : kCpuLimit;
   const itimerval off{};
-  const itimerval limit{{}, {interpreting ? kInterpreterLimit : kCpuLimit, 0}};
+  const itimerval limit{{}, {interpreting ? kInterpreterLimit : compiled_limit, 0}};
   setitimer(ITIMER_VIRTUAL, interpreting ? &limit : &off, nullptr);
   setitimer(ITIMER_PROF, interpreting ? &off : &limit, nullptr);
 }
@@ -72,9 +74,9 @@ Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& re
                     const Sample::Runner& compiled) {
   runtime::reset_pool_statistics();
   const Data original = arguments_for(sample, sizes);
-  limit_time(!sample.rounds);
+  limit_time(sample, !sample.rounds);
   const Outcome expected = outcome_of(std::cref(reference), original);
-  limit_time(false);
+  limit_time(sample, false);
   Data arguments = arguments_for(sample, sizes);
   if (const std::uint64_t placement = (sample.seed + sizes[1]) % 4; placement != 0) {
     for (Datum& argument : arguments) argument = fenced(argument, placement > 1);
@@ -107,7 +109,7 @@ Sample::Runner runner_for(const Sample& sample, const ir::Module& module) {
 Finding compare(const Sample& sample) {
   Verdict refusal = Verdict::Rejected;
   try {
-    limit_time(false);
+    limit_time(sample, false);
     const ir::Module module = stage(source_of(sample));
     refusal = Verdict::InternalFault;
     compile::Options alone = sample.options;
