@@ -23,7 +23,8 @@ function(sanitized_program folder filter)
   sanitized_test(${folder} ${folder}_test ARGUMENTS --gtest_brief=1 --gtest_filter=${filter} ENVIRONMENT ${ARGN})
 endfunction()
 
-set(cases ${CMAKE_CURRENT_LIST_DIR}/conformance)
+# Not the rejected programs, of which one nests 5,000 deep and takes many minutes.
+file(GLOB cases CONFIGURE_DEPENDS conformance/*.weft conformance/nesting/*.weft)
 if(WEFT_SANITIZE STREQUAL thread)
   # Others recurse deeper than it can follow.
   set(cases algorithms collectives errors hull mappings programs)
