@@ -80,7 +80,11 @@ nb::object Specialisation::run(Arguments& arguments) const {
     arguments.let_go({results.data(), result_count_});
   };
   // Listening takes a system call, which is a fifth of a tiny call's time.
-  is_shallow_&& are_small(arguments.data()) ? without_gil(std::cref(work)) : interruptibly(std::cref(work));
+  if (is_shallow_ && are_small(arguments.data())) {
+    without_gil(std::cref(work));
+  } else {
+    interruptibly(std::cref(work));
+  }
   Datum* next = results.data();
   return rebuild(result_, next, home_ != nullptr ? home_ : arguments.home());
 }
