@@ -10,19 +10,6 @@ namespace weft::cpu {
 
 namespace {
 
-/// For every mask of `lanes` lanes, the eight 32-bit words that bring the kept lanes to the front.
-std::vector<std::uint8_t> packing_table(int lanes) {
-  const int words_per_lane = 8 / lanes;
-  std::vector<std::uint8_t> table(std::size_t{8} << lanes);
-  for (int mask = 0; mask < 1 << lanes; ++mask) {
-    int next = 8 * mask;
-    for (int word = 0; word < 8; ++word) {
-      if ((mask >> (word / words_per_lane) & 1) != 0) table[next++] = word;
-    }
-  }
-  return table;
-}
-
 /// A loop that only reads is left to the processor, since on data in the cache its loads are what limits it.
 bool is_pass_over_memory(const nest::Statement& loop) {
   const nest::Block& body = loop.body();
@@ -200,52 +187,6 @@ void Emitter::fold_across_lanes(const Statement& statement) {
     values_[statement.results[count + k]] = {after[k]};
     assign(statement.accumulators[k],
            {lane_of({after[k]}, code_.i64(lanes_ - 1), program_[statement.operands[k]].type)});
-  }
-}
-
-Emitter::Emitted Emitter::tally(const Statement& statement) {
-  const Emitted keep = get(statement.operands[0]);
-  if (crosses_lanes(statement)) return {code_.intrinsic("llvm.ctpop", {masks_.bits(active_and(vector(keep)))})};
-  const Value all_ones = code_.resize(keep.value, 64, true);
-  return {code_.sub(Code::zero(Code::type_of(all_ones)), all_ones)};
-}
-
-/// How many lanes pack_kept takes at once, or 1 if it has no way to.
-int Emitter::packed_lanes(ScalarType type) const {
-  const Target& target = code_.target();
-  if (byte_size(type) < 4) return 1;
-  if (target.isa == Isa::Avx512 && lanes_ * byte_size(type) >= 16)
-    return std::min(lanes_, target.register_bits / 8 / byte_size(type));
-  return target.isa == Isa::Avx2 && lanes_ * byte_size(type) >= 32 ? 32 / byte_size(type) : 1;
-}
-
-/// One register. A compressing store is slow on some processors that have it, and becomes branches on the others.
-Value Emitter::pack_kept(Value values, Value keep, Value kept_bits) {
-  if (code_.target().isa == Isa::Avx512)
-    return code_.intrinsic("llvm.x86.avx512.mask.compress", {values, values, masks_.to_bools(keep)});
-  const std::vector<std::uint8_t> table = packing_table(Code::lanes_of(values));
-  const Value row =
-      code_.element_address(code_.int_type(64), code_.constant_data(table.data(), table.size(), 8), kept_bits);
-  const Value order = code_.resize(code_.load(code_.int_type(8, 8), row), 32, false);
-  return code_.intrinsic("llvm.x86.avx2.permd", Types{}, {code_.bitcast(values, code_.int_type(32, 8)), order});
-}
-
-void Emitter::append_kept(const Statement& statement) {
-  const nest::Ids& in = statement.operands;
-  // A value that is not kept is stored all the same, and overwritten by the next.
-  if (!crosses_lanes(statement)) return store(in[0], get(in[1]), get(in[3]));
-  const ScalarType type = program_[in[0]].type;
-  const Value keep = active_and(vector(get(in[2])));
-  const Value values = to_memory(get(in[3]), type, true);
-  Value index = scalar(in[1]);
-  const int step = packed_lanes(type);
-  const Value bits = masks_.bits(keep);
-  for (int first = 0; first < lanes_; first += step) {
-    const Value kept = code_.bit_and(code_.binary(LLVMLShr, bits, code_.i64(first)), code_.i64((1 << step) - 1));
-    const Value part = code_.slice(values, first, step);
-    code_.store(step > 1 ? pack_kept(part, code_.slice(keep, first, step), kept) : part,
-                address(get(in[0]), type, index), byte_size(type));
-    index = code_.add(index, step > 1 ? code_.intrinsic("llvm.ctpop", {kept}) : kept);
   }
 }
 

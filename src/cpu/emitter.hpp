@@ -152,6 +152,8 @@ class Emitter {
   bool crosses_lanes(const Statement& statement) const;
   void fold(const Statement& statement);
   void fold_across_lanes(const Statement& statement);
+
+  // What a filter keeps (emit_append.cpp).
   void append_kept(const Statement& statement);
   int packed_lanes(ScalarType type) const;
   Value pack_kept(Value values, Value keep, Value kept_bits);

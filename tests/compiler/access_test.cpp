@@ -115,8 +115,8 @@ TEST(Accesses, NeedNoGatherOrScatterIfTheyFollowAPattern) {
   }
 }
 
-string listing_of(const string& body, Listing stage) {
-  const Sample sample = sample_of(body, F32, 256);
+string listing_of(const string& body, Listing stage, ScalarType type = F32) {
+  const Sample sample = sample_of(body, type, 256);
   return Compiled(source_of(sample), sample.options)->listing(stage);
 }
 
@@ -129,6 +129,21 @@ TEST(Accesses, AlongARowAreJammedInATranspositionAndInASequentialLoop) {
 TEST(Accesses, AtAFlatPositionAreMadeRowByRow) {
   const string code = listing_of("[in2[p / m, p % m] for p < n * m]", Listing::Llvm);
   EXPECT_THAT(code, HasSubstr("load <16 x float>"));
+}
+
+TEST(AccessesDeathTest, OfAFilterKeepElementsOfEveryWidth) {
+  for (const ScalarType type : {Bool, U8, I16, F32, I64}) {
+    for (const int bits : kVectorBits) {
+      const Sample sample = sample_of("partition((v, w) => v > w, zip(in0, in1))", type, bits);
+      EXPECT_EQ(try_sample(sample).verdict, Verdict::Agrees) << name_of(type) << ", " << bits << " bits";
+    }
+  }
+}
+
+TEST(Accesses, OfAFilterPackNarrowElementsEightAtATime) {
+  const auto code_for = [](ScalarType type) { return listing_of("filter(v => v > 2, in0)", Listing::Llvm, type); };
+  if (code_for(F32).find("llvm.x86.avx2.permd") == string::npos) GTEST_SKIP() << "needs AVX2";
+  for (const ScalarType type : {U8, I16}) EXPECT_THAT(code_for(type), HasSubstr("pshuf.b"));
 }
 
 TEST(Ranges, KnowThatHalfACounterNeedsASizeToDivideBy) {
