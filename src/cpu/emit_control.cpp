@@ -1,6 +1,7 @@
 // Branches, loops, calls and failure.
 
 #include <cstddef>
+#include <set>
 
 #include "cpu/emitter.hpp"
 #include "cpu/polling.hpp"
@@ -11,6 +12,20 @@ namespace weft::cpu {
 
 using nest::Kind;
 using runtime::Failure;
+
+namespace {
+
+/// Conditions that all hold just if this one does.
+nest::Ids terms_of(nest::Id condition, const nest::Block& body) {
+  std::set<nest::Id> terms{condition};
+  for (auto statement = body.rbegin(); statement != body.rend(); ++statement) {
+    if (statement->kind == Kind::Compute && statement->op == ScalarOp::And && terms.erase(statement->result()) != 0)
+      terms.insert(statement->operands.begin(), statement->operands.end());
+  }
+  return {terms.begin(), terms.end()};
+}
+
+}  // namespace
 
 void Emitter::when(Value condition, const std::function<void()>& then, Odds odds) {
   const Block inside = code_.add_block();
@@ -135,18 +150,30 @@ void Emitter::emit_loop(const Statement& loop) {
   code_.continue_in(trip);
   const Values running = mapped(entering, [&](Value part) { return code_.phi(Code::type_of(part), {{part, before}}); });
   if (diverges) mask_ = masks_.from_pieces(running);
+  const auto leave_unless = [&](Value goes_on) {
+    const Block rest = code_.add_block();
+    code_.branch(goes_on, rest, after, Odds::Likely);
+    code_.continue_in(rest);
+  };
   for (const Statement& statement : loop.body()) {
     if (!is_test(statement)) {
       emit(statement);
       continue;
     }
-    if (diverges) {
-      mask_ = masks_.both(mask_, vector(get(condition)));
-      loop_masks_ = {mask_, outer_mask};
+    if (!diverges) {
+      leave_unless(scalar(condition));
+      continue;
     }
-    const Block rest = code_.add_block();
-    code_.branch(diverges ? masks_.any(active()) : scalar(condition), rest, after, Odds::Likely);
-    code_.continue_in(rest);
+    // What all lanes share, such as a limit on the trips, needs no vector.
+    for (const Emitted& term : get(terms_of(condition, loop.body()))) {
+      if (term.is_uniform()) {
+        leave_unless(term.value);
+      } else {
+        mask_ = masks_.both(mask_, vector(term));
+      }
+    }
+    loop_masks_ = {mask_, outer_mask};
+    leave_unless(masks_.any(active()));
   }
   give_up_if_interrupted();
   const Values staying = diverges ? masks_.pieces(mask_) : Values();

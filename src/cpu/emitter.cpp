@@ -240,12 +240,15 @@ void Emitter::assign(Id id, const Emitted& value) {
   const bool idle_lanes_are_dead = variable.dies_with_loop && loop_masks_ == std::pair(mask_, variable.mask);
   if (mask_ != variable.mask && !idle_lanes_are_dead) {
     const Value old = code_.load(variable.type, variable.slot);
-    // A count takes a masked step, which is cheaper than a blend and leaves the float units free.
-    const auto masked_step = [&] {
-      return code_.bit_and(code_.sub(lanes, old), code_.resize(active(), Code::bits_of(variable.type), true));
-    };
-    lanes = !masks_.has_registers() && adds_to(lanes, variable.slot) ? code_.add(old, masked_step())
-                                                                     : masks_.blend(active(), lanes, old);
+    if (!masks_.has_registers() && adds_to(lanes, variable.slot)) {
+      // A count takes a masked step, which is cheaper than a blend and leaves the float units free.
+      const Value mask = code_.resize(active(), Code::bits_of(variable.type), true);
+      const Value step = LLVMGetOperand(lanes, 1);
+      lanes =
+          step == Code::integer(variable.type, 1) ? code_.sub(old, mask) : code_.add(old, code_.bit_and(step, mask));
+    } else {
+      lanes = masks_.blend(active(), lanes, old);
+    }
   }
   code_.store(lanes, variable.slot);
 }
