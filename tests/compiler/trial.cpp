@@ -7,8 +7,10 @@
 
 #include <csignal>
 #include <cstring>
+#include <set>
 
 #include "runtime/pool.hpp"
+#include "support/lists.hpp"
 
 namespace weft::tests {
 
@@ -29,6 +31,13 @@ Scalar draw(Dice& dice, ScalarType type, int style, bool rounds) {
   if (style == 0) return Scalar::of_int(type, static_cast<std::int64_t>(dice.bits()));
   if (style == 1 && dice.one_in(4)) return dice.one_in(2) ? Scalar::least(type) : Scalar::greatest(type);
   return Scalar::of_int(type, style == 2 ? 1 + dice.below(100) : dice.below(12) - 2);
+}
+
+Datum copy_of(const Datum& datum) {
+  if (datum.rank == 0) return datum;
+  Datum copy = allocate_array(datum.element(), {datum.shape().begin(), datum.shape().end()});
+  std::copy_n(datum.data(), bytes_of(datum), copy.data());
+  return copy;
 }
 
 /// A read-only copy, up against a page that cannot be read. It lasts as long as the process.
@@ -74,10 +83,10 @@ Finding compare_run(const Sample& sample, const Sizes& sizes, const Compiled& re
                     const Sample::Runner& compiled) {
   runtime::reset_pool_statistics();
   const Data original = arguments_for(sample, sizes);
+  Data arguments = mapped(original, copy_of);
   limit_time(sample, !sample.rounds);
   const Outcome expected = outcome_of(std::cref(reference), original);
   limit_time(sample, false);
-  Data arguments = arguments_for(sample, sizes);
   if (const std::uint64_t placement = (sample.seed + sizes[1]) % 4; placement != 0) {
     for (Datum& argument : arguments) argument = fenced(argument, placement > 1);
   }
@@ -131,6 +140,14 @@ Finding compare(const Sample& sample) {
   }
 }
 
+/// Done before forking, so that no trial has to do it again. It starts no thread.
+void start_llvm(int vector_bits) {
+  static std::set<int> started;
+  if (!started.insert(vector_bits).second) return;
+  const Compiled doubled("def main(x: i64[_]) = 2 * x", {.device = "cpu", .threads = 1, .vector_bits = vector_bits});
+  doubled({sawtooth({1})});
+}
+
 }  // namespace
 
 Data arguments_for(const Sample& sample, const Sizes& sizes) {
@@ -157,6 +174,7 @@ Data arguments_for(const Sample& sample, const Sizes& sizes) {
 }
 
 Finding try_sample(const Sample& sample) {
+  start_llvm(sample.options.vector_bits);
   std::array<int, 2> ends{};
   const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
   if (child < 0) return {Verdict::Crash, "cannot start a process"};
