@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ops/size_limit.hpp"
 #include "ops/staging.hpp"
 
 namespace weft::ops {
@@ -65,16 +66,16 @@ Value empty_array(Builder& builder, const ValueType& type) {
 }
 
 Value iota(Builder& builder, const Value& n) {
-  const Id size = builder.checked_size(widened(builder, integer_of(builder, "the size given to iota", n)));
+  const Id size = array_size(builder, integer_of(builder, "the size given to iota", n));
   return tabulate(builder, "iota", {size}, [](const Ids& at) { return Value::of(at[0]); });
 }
 
 Value replicate(Builder& builder, const Value& count, const Value& element) {
-  return repeated(builder, "replicate", sizes_of(builder, "the size given to replicate", count), element);
+  return repeated(builder, "replicate", array_shape(builder, "the size given to replicate", count), element);
 }
 
 Value generate(Builder& builder, const Value& shape, const Nary& function) {
-  return tabulate(builder, "generate", sizes_of(builder, "the shape given to generate", shape),
+  return tabulate(builder, "generate", array_shape(builder, "the shape given to generate", shape),
                   [&](const Ids& at) { return call_back(builder, function, scalars(at)); });
 }
 

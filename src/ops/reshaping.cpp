@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "ops/arrays.hpp"
+#include "ops/size_limit.hpp"
 #include "ops/staging.hpp"
 
 namespace weft::ops {
@@ -56,6 +57,7 @@ Value concat(Builder& builder, const Values& arrays) {
   }
   if (parts.size() == 1) return parts.front();
   for (const Value& part : parts) require_rows(builder, "concat", part, row_sizes);
+  total = limited_size(builder, total);
   builder.require(fits, "size overflow in concat: the lengths add up to 2^63 or more", {});
   return tabulate(builder, "concat", joined({total}, row_sizes),
                   [&](const Ids& at) { return like(builder, parts.front(), pick_part(builder, parts, starts, at)); });
@@ -95,13 +97,13 @@ Value transpose(Builder& builder, const Value& array) {
 Value flatten(Builder& builder, const Value& array) {
   require_two_axes(builder, "flatten", array);
   const Ids sizes = extents(builder, array);
-  const Id n = element_count(builder, "flatten", {sizes[0], sizes[1]});
+  const Id n = limited_size(builder, element_count(builder, "flatten", {sizes[0], sizes[1]}));
   return viewed(builder, array, joined({n}, drop(sizes, 2)));
 }
 
 Value reshape(Builder& builder, const Value& shape, const Value& array) {
   length_of(builder, "reshape", array);
-  const Ids sizes = sizes_of(builder, "the shape given to reshape", shape);
+  const Ids sizes = array_shape(builder, "the shape given to reshape", shape);
   const Id wanted = element_count(builder, "reshape", sizes);
   const Id present = element_count(builder, "reshape", extents(builder, array));
   builder.require(is_equal(builder, wanted, present),

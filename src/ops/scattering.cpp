@@ -2,6 +2,7 @@
 
 #include "ops/collectives.hpp"
 #include "ops/combining.hpp"
+#include "ops/size_limit.hpp"
 
 namespace weft::ops {
 namespace {
@@ -100,7 +101,7 @@ Value scatter_unique(Builder& builder, const Value& destination, const Value& in
 
 Value histogram(Builder& builder, const Binary& function, const Seed& neutral, const Value& bins, const Value& indices,
                 const Value& values) {
-  const Id size = builder.checked_size(widened(builder, integer_of(builder, "the number of bins", bins)));
+  const Id size = array_size(builder, integer_of(builder, "the number of bins", bins));
   const Positions positions(builder, "histogram", indices, values, size);
   const Operator op(builder, "histogram", function, neutral, values);
   const Ids row_sizes = op.checked_row_sizes();

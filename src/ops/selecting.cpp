@@ -7,6 +7,7 @@
 #include "ops/control.hpp"
 #include "ops/optional_piece.hpp"
 #include "ops/remeasure.hpp"
+#include "ops/size_limit.hpp"
 
 namespace weft::ops {
 namespace {
@@ -72,7 +73,7 @@ Value join_by_halves(Builder& builder, Id n, const ValueType& type, const std::f
 
 Value join_in_place(Builder& builder, Id lengths, const ValueType& type, const Ids& row_sizes,
                     const std::function<Value(Id)>& piece) {
-  const Ids sizes = joined({checked_total(builder, "flat_map", lengths)}, row_sizes);
+  const Ids sizes = joined({limited_size(builder, checked_total(builder, "flat_map", lengths))}, row_sizes);
   const Id offsets = offsets_of(builder, lengths);
   const auto scalars_in = [&](Id rows) {
     for (const Id size : row_sizes) rows = multiply(builder, rows, size);
