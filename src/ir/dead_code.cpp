@@ -92,8 +92,24 @@ class DeadCode {
 
   void retain(RegionId region) {
     for (const Id id : module_[region].nodes) {
-      if (observable_[slot(id)] || module_[id].retention != Retention::IfUsed) need(id);
+      const Node& node = module_[id];
+      if (observable_[slot(id)] || node.retention != Retention::IfUsed || checks_sizes(node)) need(id);
     }
+  }
+
+  /// A branch or counted loop may hand on an array or a size that is also known outside, and then nothing names its
+  /// results although they are used. A loop counts only for checks that need none of its work.
+  bool checks_sizes(const Node& form) const {
+    if (form.kind != Kind::If && form.kind != Kind::For) return false;
+    const auto counts = [&](Id id) {
+      const Node& node = module_[id];
+      if (node.kind == Kind::If) return form.kind == Kind::If && checks_sizes(node);
+      const auto is_outer = [&](Id operand) { return module_[operand].home != node.home; };
+      return node.kind == Kind::Check && node.retention == Retention::Fence && !node.text.empty() &&
+             (form.kind == Kind::If || std::ranges::all_of(node.operands, is_outer));
+    };
+    return std::ranges::any_of(form.regions,
+                               [&](RegionId region) { return std::ranges::any_of(module_[region].nodes, counts); });
   }
 
   void propagate(Id id) {
