@@ -112,6 +112,30 @@ std::string describe_repetition(const Def* def, TermPtr result) {
                      result->is_data ? "it returns a literal; declare its result type" : "it returns a function");
 }
 
+/// Whether constants alone decide that a check in the region fails.
+bool is_bound_to_fail(const ir::Module& module, ir::RegionId region) {
+  return std::ranges::any_of(module[region].nodes, [&](ir::Id id) {
+    const ir::Node& node = module[id];
+    const std::optional<Scalar> first = node.operands.empty() ? std::nullopt : module.constant(node.operands[0]);
+    if (!first) return false;
+    if (node.kind == ir::Kind::Check) return first->bits == 0;
+    if (node.kind == ir::Kind::If) return is_bound_to_fail(module, node.regions[first->bits != 0 ? 0 : 1]);
+    const bool has_trips = (node.is_parallel() || node.kind == ir::Kind::For) && first->as_int() > 0;
+    return has_trips && is_bound_to_fail(module, node.regions[0]);
+  });
+}
+
+/// `term`, as if its literals that can fail were written here, so that the branches around here guard them.
+TermPtr written_here(Stage& stage, TermPtr term, std::unordered_map<TermPtr, TermPtr>& done) {
+  if (!term->has_risk || !term->is_data) return term;
+  if (const auto known = done.find(term); known != done.end()) return known->second;
+  stage.require_stack();
+  TermKey key = *term;
+  for (TermPtr& part : key.parts) part = written_here(stage, part, done);
+  if (key.risky_in != 0) key.risky_in = stage.scope_serial();
+  return done[term] = stage.terms.make(std::move(key));
+}
+
 std::string describe_arity(std::size_t least, std::size_t most) {
   if (most > least + 1) return "at least " + counted(least, "argument");
   return (most > least ? fmt::format("{} or ", least) : "") + counted(most, "argument");
@@ -130,17 +154,34 @@ TermPtr Evaluator::definition(const Def& def, const Def* user) {
   return def.is_constant ? constant(closure) : closure;
 }
 
-/// A constant that a loop or a recursive function uses is computed once, at the top level.
+/// A constant that a loop or a recursive function uses is computed once, at the top level. One that is bound to fail
+/// stays where it is used, since that code may not run.
 TermPtr Evaluator::constant(TermPtr closure) {
-  if (const auto known = constants_.find(closure); known != constants_.end()) return known->second;
-  if (!stage_.is_repeated()) return apply(closure, {});
-  TermPtr value = stage_.recall(stage_.terms.key({closure}, "call"));
-  if (value != nullptr) return value;
-  stage_.builder.build_in(entry_region_, [&] {
+  ir::Builder& builder = stage_.builder;
+  const auto evaluated_apart = [&] {
     const Stage::Scope scope(stage_, Stage::Scope::Kind::TopLevel);
-    value = apply(closure, {});
-  });
-  return constants_[closure] = value;
+    return apply(closure, {});
+  };
+  const auto draft_fails = [&] {
+    // A draft must not count as an expansion.
+    const Override steps(steps_, steps_);
+    const Override repeated_steps(repeated_steps_, repeated_steps_);
+    const Override large_calls(large_calls_, large_calls_);
+    const Override open_calls(open_calls_, open_calls_);
+    const ir::RegionId draft = builder.region(ir::Builder::Flow::Branch, {}, [&](const ir::Ids&) {
+      evaluated_apart();
+      return ir::Ids{};
+    });
+    return is_bound_to_fail(builder.module(), draft);
+  };
+  if (!constants_.contains(closure)) {
+    if (!stage_.is_repeated()) return apply(closure, {});
+    if (const TermPtr known = stage_.recall(stage_.terms.key({closure}, "call"))) return known;
+    builder.build_in(entry_region_, [&] { constants_.emplace(closure, draft_fails() ? nullptr : evaluated_apart()); });
+  }
+  const TermPtr value = constants_.at(closure);
+  std::unordered_map<TermPtr, TermPtr> done;
+  return value != nullptr ? written_here(stage_, value, done) : apply(closure, {});
 }
 
 TermPtr Evaluator::neighbour(const ops::Nary& at) {
