@@ -3,6 +3,7 @@
 // Variables, and the branches and loops that give no value. docs/kernels.md describes them.
 
 #include <weft/control.hpp>
+#include <weft/math.hpp>
 
 namespace weft {
 
@@ -108,8 +109,12 @@ void for_range(const Begin& begin, const End& end, const Step& step, Body body,
   const Index last = end;
   const Index stride = step;
   weft::assert_that(stride > 0, "the step of weft::for_range must be positive", false, here);
+  // The span may need all 64 bits. A loop of more trips than an Index can count never gets to its last.
+  using Span = Val<std::uint64_t>;
+  const Span later_trips = Span(last - first - 1) / Span(stride);
+  const Index trips = Index(weft::min(later_trips, Span(INT64_MAX - 1))) + 1;
   const auto trip = [&](Index k) { body(first + k * stride); };
-  weft::for_range(Index(last > first) * ((last - first - 1) / stride + 1), trip, here);
+  weft::for_range(Index(last > first) * trips, trip, here);
 }
 
 template <detail::IntegerOperand Begin, detail::IntegerOperand End, class Body>

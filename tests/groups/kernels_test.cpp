@@ -123,6 +123,20 @@ TEST(Groups, ARangeMayHaveAnyPositiveStep) {
   EXPECT_THAT(elements(trips(Ints{0}, INT64_MAX)), ElementsAre(1));
 }
 
+TEST(Groups, ARangeMaySpanAllIntegers) {
+  const auto visit = weft::jit([](Index begin, Index end, Index step) {
+    return weft::launch(Grid(1), weft::replicate(4, Long{7}), [&](WorkItem, Mutable<Long> seen) {
+      Var<Long> count = 0;
+      weft::for_range(begin, end, step, [&](Index i) { seen[count++] = i; });
+    });
+  });
+  constexpr Long kQuarter = Long{1} << 62;
+  EXPECT_THAT(elements(visit(INT64_MIN, INT64_MAX, kQuarter)), ElementsAre(INT64_MIN, -kQuarter, 0, kQuarter));
+  EXPECT_THAT(elements(visit(INT64_MIN, INT64_MAX, INT64_MAX)), ElementsAre(INT64_MIN, -1, INT64_MAX - 1, 7));
+  EXPECT_THAT(elements(visit(-kQuarter, kQuarter + 1, kQuarter)), ElementsAre(-kQuarter, 0, kQuarter, 7));
+  EXPECT_THAT(elements(visit(INT64_MAX, INT64_MIN, 1)), ElementsAre(7, 7, 7, 7));
+}
+
 TEST(Groups, ElementsMayBeRecordsAndTuples) {
   const auto run = weft::jit([](Array<Point> points, Array<int> tags) {
     const auto kernel = [](WorkItem item, Mutable<Point> moved, Mutable<std::tuple<int, bool>> pairs) {
