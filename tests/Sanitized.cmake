@@ -6,9 +6,6 @@ set(sanitizer_options
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/known_leaks.txt:print_suppressions=0
     TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0:suppressions=${CMAKE_CURRENT_LIST_DIR}/known_races.txt)
 
-# WEFT_RECORD takes references to the fields of a packed struct.
-set_property(SOURCE api/calls_test.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=alignment)
-
 # sanitized_test(NAME TARGET [ARGUMENTS word...] [ENVIRONMENT setting...])
 function(sanitized_test name target)
   cmake_parse_arguments(TEST "" "" "ARGUMENTS;ENVIRONMENT" ${ARGN})

@@ -3,6 +3,7 @@
 // Real data: arrays that Weft owns, and views of the caller's memory.
 
 #include <weft/detail/core.hpp>
+#include <weft/detail/parts.hpp>
 
 namespace weft {
 namespace detail {

@@ -47,6 +47,15 @@ struct Packed {
 #pragma pack(pop)
 WEFT_RECORD(Packed, tag, value);
 
+/// GCC binds no reference to these fields. It also misaligns a record that is not itself packed.
+struct [[gnu::packed]] Message {
+  bool urgent;
+  Point at;
+  Packed body;
+  double time;
+};
+WEFT_RECORD(Message, urgent, at, body, time);
+
 TEST(Calls, TakeEveryKindOfHostArrayWithOneTrace) {
   const auto total = weft::jit([](auto x) { return weft::sum(x); });
   const float plain[] = {1, 2, 3};
@@ -149,6 +158,22 @@ TEST(Calls, TakeARecordWithDataAndSizeAsARecord) {
 TEST(Calls, RefuseToBorrowMisalignedFields) {
   const auto first = weft::jit([](Array<Packed> all) { return all(0).value; });
   EXPECT_THAT(error_of([&] { first(std::vector<Packed>{{1, 2}}); }), HasSubstr("copy it into a weft::Buffer"));
+}
+
+TEST(Calls, TakeAndGivePackedRecords) {
+  const auto fields = [](const Message& m) {
+    return Doubles{m.urgent ? 1.0 : 0.0, m.at.x, m.at.y, 1.0 * m.body.tag, 1.0 * m.body.value, m.time};
+  };
+  const Message first{true, {1, 2}, {3, 4}, 5};
+  const auto add_first = weft::jit([&](auto messages) { return messages + first; });
+  EXPECT_THAT(fields(add_first(first)), ElementsAre(1, 2, 4, 6, 8, 10));
+  const std::vector<Message> both{first, {false, {10, 20}, {30, 40}, 50}};
+  EXPECT_THAT(fields(add_first(Buffer(both))[1]), ElementsAre(1, 11, 22, 33, 44, 55));
+  EXPECT_EQ(weft::jit([&] { return Val<Message>(first).at.y; })(), 2);
+
+  const weft::testing::TemporaryFolder folder;
+  weft::save_npy(folder.path("m.npy"), both);
+  EXPECT_THAT(fields(weft::load_npy<Message>(folder.path("m.npy"))[1]), ElementsAre(0, 10, 20, 30, 40, 50));
 }
 
 TEST(Calls, NestInsideAnotherTrace) {

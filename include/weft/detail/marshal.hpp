@@ -45,7 +45,7 @@ struct Marshal {
       std::memcpy(&value, &slot++->scalar, sizeof value);
     } else {
       static_assert(Composite<T>, "In a record that is a result, an array field must be a weft::Buffer.");
-      with_parts(value, [&](auto&... parts) { (unpack(slot, parts), ...); });
+      change_parts(value, [&](auto& part) { unpack(slot, part); });
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <weft/detail/core.hpp>
+#include <weft/detail/parts.hpp>
 #include <weft/detail/promotion.hpp>
 
 namespace weft::detail {
@@ -59,7 +60,7 @@ Handle handle_of(const T& value, Position position) {
                   "This is not a value that an operation can take. Pass a host array to the jit function as an "
                   "argument, or copy it into the trace with weft::constant.");
   } else if constexpr (Record<Plain<T>> && std::is_same_v<T, Val<Plain<T>>>) {
-    return std::apply(group, InfoOf<Plain<T>>::kTie(value));
+    return detail::with_fields<Plain<T>>(value, group);
   } else {
     return Access::handle(value);
   }

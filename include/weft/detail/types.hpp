@@ -35,11 +35,17 @@ inline constexpr bool kNever = false;
 template <class T, class = WeftGlobalScope>
 struct RecordTag {};
 
-/// What WEFT_RECORD tells about a struct. `Tie` and `Names` are lambdas without captures.
-template <class PlaceholdersType, class Tie, class Names>
+/// Where a part lies. It is no reference, since the field of a packed struct may be misaligned.
+template <class Part>
+struct Place {
+  const void* address;
+};
+
+/// What WEFT_RECORD tells about a struct. `Places` and `Names` are lambdas without captures.
+template <class PlaceholdersType, class Places, class Names>
 struct RecordInfo {
   using Placeholders = PlaceholdersType;
-  static constexpr Tie kTie{};
+  static constexpr Places kPlaces{};
   static constexpr const char* kNames = Names{}();
 };
 
@@ -105,34 +111,16 @@ using ScalarFor =
                          std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
                                     std::uint16_t, std::uint32_t, std::uint64_t, float, double>>;
 
-/// Calls `action` with all the parts of a tuple or record.
-template <class T, class Action>
-constexpr decltype(auto) with_parts(T& composite, Action action) {
-  if constexpr (kIsTuple<std::remove_const_t<T>>) {
-    return std::apply(action, composite);
-  } else {
-    return std::apply(action, InfoOf<std::remove_const_t<T>>::kTie(composite));
-  }
-}
-
-/// Calls `action` on each scalar of an array element, from left to right.
-template <class T, class Action>
-constexpr void for_each_scalar(T& element, const Action& action) {
-  if constexpr (Scalar<std::remove_const_t<T>>) {
-    action(element);
-  } else {
-    with_parts(element, [&](auto&... parts) { (detail::for_each_scalar(parts, action), ...); });
-  }
-}
-
 template <class T>
 struct PartsOf {
-  using type = typename PartsOf<decltype(InfoOf<T>::kTie(std::declval<T&>()))>::type;
+  using type = typename PartsOf<decltype(InfoOf<T>::kPlaces(std::declval<T&>()))>::type;
 };
 template <class... Ts>
 struct PartsOf<std::tuple<Ts...>> {
   using type = std::tuple<std::remove_cvref_t<Ts>...>;
 };
+template <class T, class... Ts>
+struct PartsOf<std::tuple<Place<T>, Place<Ts>...>> : PartsOf<std::tuple<T, Ts...>> {};
 template <class A, class B>
 struct PartsOf<std::pair<A, B>> : PartsOf<std::tuple<A, B>> {};
 
@@ -281,13 +269,30 @@ constexpr Type describe(std::type_identity<Buffer<T, Rank>> /*type*/) {
   return type;
 }
 
+/// For a `T` that lies `start` bytes into an element.
+template <class T>
+void add_scalar_offsets(Place<T> /*type*/, std::size_t start, std::vector<std::size_t>& offsets) {
+  if constexpr (Scalar<T>) {
+    offsets.push_back(start);
+  } else {
+    const T sample{};
+    const auto add = [&](auto place) {
+      const std::size_t offset =
+          reinterpret_cast<std::uintptr_t>(place.address) - reinterpret_cast<std::uintptr_t>(&sample);
+      detail::add_scalar_offsets(place, start + offset, offsets);
+    };
+    if constexpr (Record<std::remove_const_t<T>>) {
+      std::apply([&](auto... places) { (add(places), ...); }, InfoOf<std::remove_const_t<T>>::kPlaces(sample));
+    } else {
+      std::apply([&]<class... Ps>(const Ps&... parts) { (add(Place<Ps>{&parts}), ...); }, sample);
+    }
+  }
+}
+
 template <class T>
 std::vector<std::size_t> scalar_offsets() {
-  const T sample{};
   std::vector<std::size_t> offsets;
-  for_each_scalar(sample, [&](const auto& scalar) {
-    offsets.push_back(reinterpret_cast<std::uintptr_t>(&scalar) - reinterpret_cast<std::uintptr_t>(&sample));
-  });
+  detail::add_scalar_offsets(Place<T>{}, 0, offsets);
   return offsets;
 }
 
