@@ -75,27 +75,31 @@ class Communicator {
   explicit Communicator(std::unique_ptr<detail::Transport> transport)
       : cluster_(detail::make_cluster(std::move(transport))) {}
 
-  int rank() const { return detail::seat_of(*cluster_).rank; }
-  int size() const { return detail::seat_of(*cluster_).size; }
+  int rank() const { return detail::seat_of(*cluster()).rank; }
+  int size() const { return detail::seat_of(*cluster()).size; }
   /// By this process, so far.
-  std::int64_t bytes_sent() const { return detail::bytes_sent(*cluster_); }
+  std::int64_t bytes_sent() const { return detail::bytes_sent(*cluster()); }
 
   /// This process's even share of so many rows. Results are split in this way, and arguments move least if they are.
   Rows block_of(std::int64_t total, detail::Position here = WEFT_DETAIL_HERE) const {
-    return detail::block_of(*cluster_, total, here);
+    return detail::block_of(*cluster(), total, here);
   }
   /// Where a block lies, which all processes ask together.
   template <int Rank>
   Rows locate(const detail::Extents<Rank>& block) const {
-    return detail::locate(*cluster_, block.extents()[0]);
+    return detail::locate(*cluster(), block.extents()[0]);
   }
 
   /// Runs the host's own code, such as reading a file, so that an exception on any process is one weft::Error on all.
-  void together(const std::function<void()>& work) const { detail::together(*cluster_, work); }
+  void together(const std::function<void()>& work) const { detail::together(*cluster(), work); }
 
  private:
   template <class F>
   friend class DistributedFunction;
+
+  const std::shared_ptr<detail::Cluster>& cluster() const {
+    return detail::unless_moved(cluster_, "a weft::Communicator");
+  }
 
   std::shared_ptr<detail::Cluster> cluster_;
 };
@@ -110,7 +114,7 @@ class DistributedFunction {
                       detail::Position here = WEFT_DETAIL_HERE)
       : function_(std::move(function)),
         communicator_(std::move(communicator)),
-        cache_(detail::make_cache(communicator_.cluster_, options, here)) {}
+        cache_(detail::make_cache(communicator_.cluster(), options, here)) {}
 
   /// Returns this process's block of each array. Numbers are the same on all processes.
   template <class... Arguments>
@@ -128,7 +132,7 @@ class DistributedFunction {
 
   const Communicator& communicator() const { return communicator_; }
   /// Of this process.
-  Statistics statistics() const { return detail::statistics(*cache_); }
+  Statistics statistics() const { return detail::statistics(cache()); }
 
  private:
   template <std::size_t... I, class... Arguments>
@@ -139,10 +143,12 @@ class DistributedFunction {
     using Call = detail::HostCall<F, std::index_sequence<I...>, Arguments...>;
     detail::Slots<typename Call::Parameters> inputs;
     detail::Slots<typename Call::Result> outputs;
-    detail::run(*cache_, {detail::kType<typename Call::Parameters>, Call::traced(function_), is_whole, gathers_results},
+    detail::run(cache(), {detail::kType<typename Call::Parameters>, Call::traced(function_), is_whole, gathers_results},
                 inputs.pack(detail::as_parameter<typename Call::template Parameter<I>>(arguments)...), outputs.data());
     return outputs.unpack();
   }
+
+  detail::DistributedCache& cache() const { return *detail::unless_moved(cache_, "a distributed function"); }
 
   F function_;
   Communicator communicator_;

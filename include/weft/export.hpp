@@ -32,20 +32,22 @@ class Export {
         requires { typename detail::Signature<F>::Parameters; },
         "A function to export declares its parameters' types, such as weft::Array<float>, without auto. Wrap "
         "anything else, a jit function too, in a lambda that does.");
-    detail::add_function(*parts_, Definition(std::move(function_name), std::move(function)), parameter_names, here);
+    detail::add_function(parts(), Definition(std::move(function_name), std::move(function)), parameter_names, here);
     return *this;
   }
 
   /// Adds these entry points. Without names: `main`, or if there is none, all that the file itself defines.
   Export& add(const Script& script, const std::vector<std::string>& entry_names = {}) {
-    detail::add_entries(*parts_, *script.script_, entry_names);
+    detail::add_entries(parts(), script.parsed(), entry_names);
     return *this;
   }
 
   /// Compiles all, and writes the two files into the folder, whole or not at all. It needs a C compiler to link them.
-  void write(const std::string& folder) const { detail::write_library(*parts_, folder); }
+  void write(const std::string& folder) const { detail::write_library(parts(), folder); }
 
  private:
+  detail::LibraryParts& parts() const { return *detail::unless_moved(parts_, "a weft::Export"); }
+
   std::shared_ptr<detail::LibraryParts> parts_;
 };
 

@@ -81,7 +81,7 @@ class Script {
   explicit Script(const std::string& path, const std::vector<Definition>& definitions = {})
       : script_(detail::load_script(path, {definitions.begin(), definitions.end()})) {}
 
-  std::vector<std::string> entry_names() const { return detail::entry_names(*script_); }
+  std::vector<std::string> entry_names() const { return detail::entry_names(parsed()); }
 
   /// An entry point as a jit function. `Result` is the host type of its result, such as `float` or `Buffer<float, 2>`.
   /// The types of the arguments and of the result are checked at the first call.
@@ -100,11 +100,13 @@ class Script {
  private:
   template <class Plain>
   auto staged(std::string_view name, detail::Position here) const {
-    return [entry = detail::find_entry(*script_, name), here](const auto&... arguments) {
+    return [entry = detail::find_entry(parsed(), name), here](const auto&... arguments) {
       return detail::wrap<Plain>(
           detail::stage_entry(*entry, {detail::handle_of(arguments, here)...}, detail::kType<Plain>, here));
     };
   }
+
+  const detail::ParsedScript& parsed() const { return *detail::unless_moved(script_, "a weft::Script"); }
 
   friend class Export;
 

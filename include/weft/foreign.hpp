@@ -77,6 +77,9 @@ detail::Marked<std::tuple<>> local(detail::Integer count) {
 class Source {
  public:
   Source(std::string text, std::string entry) : kernel_{std::move(text), std::move(entry), {}, {}} {}
+  // Moving copies, so that it leaves the original whole.
+  Source(const Source&) = default;
+  Source& operator=(const Source&) = default;
 
   /// Reads the file now. Its folder is searched for the files that it includes.
   static Source file(const std::string& path, std::string entry, detail::Position here = WEFT_DETAIL_HERE) {
@@ -105,6 +108,9 @@ class Foreign {
   /// `name` is for errors and reports.
   explicit Foreign(std::string name, detail::Position here = WEFT_DETAIL_HERE)
       : code_{std::move(name), {}}, position_(here) {}
+  // Moving copies, so that it leaves the original whole.
+  Foreign(const Foreign&) = default;
+  Foreign& operator=(const Foreign&) = default;
 
   /// With a function of numbers and HostArrays.
   template <class F>
@@ -125,8 +131,8 @@ class Foreign {
   }
 
   /// With an external kernel.
-  [[nodiscard]] Foreign cuda(Source source) const { return with(detail::Platform::Cuda, std::move(source)); }
-  [[nodiscard]] Foreign opencl(Source source) const { return with(detail::Platform::OpenCl, std::move(source)); }
+  [[nodiscard]] Foreign cuda(const Source& source) const { return with(detail::Platform::Cuda, source); }
+  [[nodiscard]] Foreign opencl(const Source& source) const { return with(detail::Platform::OpenCl, source); }
 
   /// Adds the step to the running trace. An argument is a number, an Array, or comes from weft::out, weft::in_out or
   /// weft::local. Gives a value for each `out` and `in_out`: one by itself, several as a tuple.
@@ -150,8 +156,8 @@ class Foreign {
     return step;
   }
 
-  Foreign with(detail::Platform platform, Source source) const {
-    return with(platform, detail::ForeignVersion{std::move(source.kernel_), nullptr, nullptr, {}});
+  Foreign with(detail::Platform platform, const Source& source) const {
+    return with(platform, detail::ForeignVersion{source.kernel_, nullptr, nullptr, {}});
   }
 
   template <class... Arguments>

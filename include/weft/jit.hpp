@@ -107,6 +107,7 @@ class Function {
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
     if constexpr ((detail::kHasPlaceholder<Arguments> || ...)) {
+      cache_.check_not_moved();
       return detail::call_fitting(function_, detail::as_placeholder(arguments)...);
     } else {
       return HostCall<Arguments...>::run(cache_, function_, arguments...);

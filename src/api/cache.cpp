@@ -128,7 +128,7 @@ Cache::Cache(const Options& options, Position position)
     : state_(std::make_shared<State>(options, api::site_of(position))) {}
 
 Cache::State& Cache::state() const {
-  if (!state_) fail_at(nullptr, "a jit function is used after it was moved from");
+  check_not_moved();
   return *state_;
 }
 

@@ -73,6 +73,8 @@ void fail_out_of_range(Position position, const char* what, std::int64_t value, 
   fail_at(api::site_of(position), fmt::format("{} {} is out of bounds for {} {}", what, value, limit_name, limit));
 }
 
+void fail_moved_from(const char* what) { fail_at(nullptr, fmt::format("{} is used after it was moved from", what)); }
+
 void retain(void* storage) noexcept {
   static_cast<runtime::Storage*>(storage)->references.fetch_add(1, std::memory_order_relaxed);
 }

@@ -12,6 +12,7 @@ namespace weft::detail {
 namespace {
 
 text::Supplied supplied(const NamedFunction& function) {
+  if (!function.owner) fail_moved_from("a weft::Definition");
   const auto call = [function](const ops::Values& arguments) {
     return api::Trace::current({}).call(function.callback, arguments);
   };

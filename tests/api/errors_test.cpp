@@ -1,5 +1,6 @@
 // Bad input names the user's line and the values, and the next call works.
 
+#include "../temporary_folder.hpp"
 #include "common.hpp"
 
 namespace api_test {
@@ -158,9 +159,51 @@ TEST(Misuse, AFunctionThatWasMovedFrom) {
   // NOLINTBEGIN(bugprone-use-after-move)
   EXPECT_THAT(error_of([&] { first(1); }), HasSubstr("moved from"));
   EXPECT_THAT(error_of([&] { first.statistics(); }), HasSubstr("moved from"));
+  EXPECT_THAT(error_of([&] { weft::jit([&](Val<int> x) { return first(x); })(1); }), HasSubstr("moved from"));
   // NOLINTEND(bugprone-use-after-move)
   EXPECT_EQ(moved(1), 2);
   EXPECT_EQ(copy.statistics().traces, 1);
+}
+
+/// What is left of `value` once it is moved from.
+template <class T>
+T& emptied(T& value) {
+  [[maybe_unused]] const T taken = std::move(value);
+  return value;  // NOLINT(bugprone-use-after-move)
+}
+
+TEST(Misuse, AScriptOrExportThatWasMovedFrom) {
+  const weft::testing::TemporaryFolder folder;
+  const std::string path = folder.write("prog.weft", "def main(x: i32) = x + 1");
+  const auto names = [](const std::string& what) { return HasSubstr(what + " is used after it was moved from"); };
+
+  weft::Script script = weft::load(path);
+  auto entry = script.entry<int>();
+  emptied(entry);
+  EXPECT_THAT(error_of([&] { weft::jit([&](Val<int> x) { return entry(x); })(1); }), names("a jit function"));
+  weft::Export library("empty");
+  EXPECT_THAT(error_of([&] { emptied(library).add(script); }), names("weft::Export"));
+  EXPECT_THAT(error_of([&] { library.add("same", [](Val<int> x) { return x; }); }), names("weft::Export"));
+  EXPECT_THAT(error_of([&] { library.write(folder.path("out")); }), names("weft::Export"));
+  EXPECT_THAT(error_of([&] { emptied(script).entry_names(); }), names("weft::Script"));
+  EXPECT_THAT(error_of([&] { script.entry<int>(); }), names("weft::Script"));
+  EXPECT_THAT(error_of([&] { weft::Export("other").add(script); }), names("weft::Script"));
+  weft::Definition same("same", [](Val<int> x) { return x; });
+  EXPECT_THAT(error_of([&] { weft::load(path, {emptied(same)}); }), names("weft::Definition"));
+
+  script = weft::load(path);
+  EXPECT_EQ(script.entry<int>()(1), 2);
+}
+
+TEST(Misuse, AForeignStepThatWasMovedFromStillWorks) {
+  Ints seen;
+  auto note = weft::Foreign("note").host([&](int value) { seen.push_back(value); });
+  emptied(note);
+  weft::jit([&](Val<int> x) {
+    note(x);
+    return x;
+  })(3);
+  EXPECT_THAT(seen, ElementsAre(3));
 }
 
 TEST(Misuse, AnAxisOrDeviceThatDoesNotExist) {

@@ -136,6 +136,23 @@ TEST_F(Mpi, WhatDiffersBetweenProcessesIsNamed) {
   EXPECT_THAT([&] { captures(1); }, fails_with("the program must be the same"));
 }
 
+TEST_F(Mpi, WhatWasMovedFromSaysSo) {
+  weft::Communicator first = world;
+  auto total = weft::jit(total_of, first);
+  const weft::Communicator second = std::move(first);
+  const auto moved = std::move(total);
+  // NOLINTBEGIN(bugprone-use-after-move)
+  const auto names_communicator = fails_with("a weft::Communicator is used after it was moved from");
+  EXPECT_THAT([&] { first.rank(); }, names_communicator);
+  EXPECT_THAT([&] { first.together([] {}); }, names_communicator);
+  EXPECT_THAT([&] { weft::jit(total_of, first); }, names_communicator);
+  EXPECT_THAT([&] { total(counting(5)); }, fails_with("a distributed function is used after it was moved from"));
+  EXPECT_THAT([&] { total.statistics(); }, fails_with("moved from"));
+  // NOLINTEND(bugprone-use-after-move)
+  EXPECT_EQ(second.size(), world.size());
+  EXPECT_EQ(moved(counting(5)), 10);
+}
+
 TEST_F(MpiWithThreads, AnEndlessKernelIsInterrupted) {
   const auto spin = [](Val<int64_t> v) {
     return weft::while_loop(

@@ -27,6 +27,16 @@ struct Position {
 [[noreturn]] WEFT_API void fail_out_of_range(Position position, const char* what, std::int64_t value,
                                              const char* limit_name, std::int64_t limit);
 
+/// Throws weft::Error: "a weft::Script is used after it was moved from".
+[[noreturn]] WEFT_API void fail_moved_from(const char* what);
+
+/// The state that the copies of a public class share. Moving the class away leaves none.
+template <class State>
+const std::shared_ptr<State>& unless_moved(const std::shared_ptr<State>& state, const char* what) {
+  if (!state) fail_moved_from(what);
+  return state;
+}
+
 // Tracing.
 
 /// A constant, or a value of the trace that is running.
@@ -237,6 +247,7 @@ class Cache {
   /// `parameters` is a tuple type that outlives the cache. The first time, traces `function`.
   WEFT_API const Specialisation& find(const Type& parameters, const Callback& function) const;
   WEFT_API Statistics statistics() const;
+  void check_not_moved() const { unless_moved(state_, "a jit function"); }
 
  private:
   class State;
