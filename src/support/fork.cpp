@@ -10,7 +10,7 @@ constinit int forks = 0;
 
 /// Shared by the threads that delay forks. It favours them, so one that another of them waits for is never held up.
 pthread_rwlock_t* gate() {
-  // ThreadSanitizer would take the parent's to be locked still.
+  // A child takes the other one, since ThreadSanitizer would hold its parent's to be locked even after a reset.
   static constinit pthread_rwlock_t gates[] = {PTHREAD_RWLOCK_INITIALIZER, PTHREAD_RWLOCK_INITIALIZER};
   return &gates[forks % 2];
 }
@@ -25,7 +25,7 @@ void in_parent() {
 
 void in_child() {
   ++forks;
-  pthread_rwlock_init(gate(), nullptr);  // Unlocking would not do, since the number of the thread has changed.
+  pthread_rwlock_init(gate(), nullptr);  // A grandparent's fork may have left this one locked.
   if (delays > 0) pthread_rwlock_rdlock(gate());
 }
 
