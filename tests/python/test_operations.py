@@ -193,3 +193,15 @@ def test_operations_run_outside_a_trace():
     assert_same([weft.max(X, bound) for bound in (0, 2.0)], [np.maximum(X, 0), np.maximum(X, 2)])
     assert_same([weft.map(lambda a: a * scale, X) for scale in (2, 3)], [X * 2, X * 3])
     assert_same(weft.f32(0.5), np.float32(0.5))
+
+
+def test_an_operation_outside_a_trace_tells_apart_records_that_print_alike():
+    class Terse(Point):
+        def __repr__(self):
+            return "Terse"
+
+    class Other(Terse):
+        pass
+
+    results = [weft.multiply(kind(X, y), 2) for kind, y in [(Terse, 1), (Terse, 2), (Other, 2)]]
+    assert [(type(each), each.y) for each in results] == [(Terse, 2), (Terse, 4), (Other, 4)]

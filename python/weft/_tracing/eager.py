@@ -26,6 +26,15 @@ def _replace_leaves(item: Any, function: Callable[[Any], object]) -> Any:
     return function(item)
 
 
+def _key(item: Any) -> Hashable:
+    """Tells apart all that traces differently. A class's own `==` and `repr` need not."""
+    if isinstance(item, dict):
+        return dict, *((_key(name), _key(part)) for name, part in item.items())
+    if isinstance(item, list | tuple):
+        return type(item), *map(_key, item)
+    return type(item), item.hex() if isinstance(item, float) else item
+
+
 @functools.lru_cache(maxsize=128)
 def _slot(key: Hashable) -> list[Callable[..., object]]:
     return []
@@ -61,7 +70,7 @@ def run(operation: Callable[..., object], arguments: tuple[object, ...], keyword
     if not all(isinstance(item, numbers.Real | str | ScalarType | None) for item in others):
         return jit(apply)(*arrays)
     place = tuple((frame.f_code.co_filename, frame.f_lineno) for frame in users_frames(None))
-    slot = _slot((operation, place, repr(pattern), tuple(map(type, others))))
+    slot = _slot((operation, place, _key(pattern)))
     if not slot:
         slot.append(jit(apply))
     return slot[0](*arrays)
