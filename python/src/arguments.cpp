@@ -156,7 +156,10 @@ void Arguments::add_number(nb::handle object) {
   } else if (PyLong_CheckExact(object.ptr())) {
     int overflow = 0;
     number = {ScalarType::I64, static_cast<std::uint64_t>(PyLong_AsLongLongAndOverflow(object.ptr(), &overflow))};
-    if (overflow != 0) return add_converted(object);
+    if (overflow != 0) {
+      ask_package("convert", object);  // It refuses all but a u64.
+      number = {ScalarType::U64, PyLong_AsUnsignedLongLong(object.ptr())};
+    }
   }
   data_.emplace_back().scalar = number;
   add_node({.kind = Kind::Leaf, .element = number.type, .weak = number.type != ScalarType::Bool});

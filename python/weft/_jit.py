@@ -72,7 +72,9 @@ class Function(_core.Dispatcher):
     ) -> None:
         super().__init__(function, tuple(names), tuple(statics), *options)
         self.__name__ = self.__qualname__ = type(function).__name__
-        functools.update_wrapper(self, function)
+        functools.update_wrapper(self, function, updated=())
+        attributes = getattr(function, "__dict__", {})
+        self.__dict__.update({name: attributes[name] for name in attributes if not hasattr(self, name)})
         self._recipe = function, options, names, statics
         self._locks: dict[int, _thread.RLock] = {}
         self._dropped = Statistics()

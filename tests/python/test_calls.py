@@ -54,6 +54,9 @@ def test_numpy_scalars_keep_their_type_and_python_numbers_adapt():
     assert f(X, 2).dtype == f(X, 0.1).dtype == f(X, np.float32(2)).dtype == np.float32
     assert f(X, np.float64(2)).dtype == np.float64
     assert f(np.arange(3, dtype=np.int8), 3).dtype == np.int8
+    assert_same(f(X, 2**63), X * 2**63)
+    with pytest.raises(OverflowError, match="does not fit i8"):
+        f(np.arange(3, dtype=np.int8), 2**63)
 
 
 @pytest.mark.parametrize("value", [np.float32(0.1), np.int8(-3), np.uint64(2**64 - 1), np.True_, 0.1, -(2**63), 2**63])
@@ -67,6 +70,19 @@ def test_scalars_come_back_as_they_went_in(value):
 def test_an_integer_beyond_64_bits_is_refused():
     with pytest.raises(OverflowError, match="argument 'factor'.*64 bits"):
         scale(X, 2**64)
+
+
+def test_attributes_of_a_callable_object_do_not_hide_the_functions_own():
+    class Model:
+        def __init__(self):
+            self.weight, self.statistics, self._fit = 2, {}, None
+
+        def __call__(self, x):
+            return x * self.weight
+
+    f = weft.jit(Model())
+    assert_same(f(X), X * 2)
+    assert (f.weight, f.statistics().traces) == (2, 1)
 
 
 def test_keywords_and_defaults():
