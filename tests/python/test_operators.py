@@ -134,12 +134,27 @@ np.degrees(v); np.reshape(m, (2, -1)); np.transpose(c, (0, 2, 1)); np.shape(m); 
 np.roll(m, (1, -1), (0, 1)); np.roll(c, 1, (0, 2)); np.flip(c, (0, -1)); np.hstack([v, v[0]]); np.hstack([m, m])
 np.vstack([m, v]); np.concatenate([m, m], None); np.take(m, [5, -1]); np.take(m, [1, 0], 1); np.clip(v, min=0)
 np.clip(v, a_min=None, a_max=1); np.argsort(v, kind="stable"); c.mean(0, np.float32); v.astype(float, copy=False)
+np.full_like(m, v); np.full_like(m, m[:, :1]); np.full_like(c, [1, 2, 3, 4]); np.zeros_like(m[:, :1]) + m; np.around(v)
+np.roll(m, np.uint8(1), 0); np.roll(m, (1, 2)); np.roll(v[0], 1); np.take(v, v > 0); np.take(v, (0, -1)); v[range(0)]
+np.fabs(c.astype("i2")); np.rint(c.astype("i4")); np.exp2(c.astype("i2")); np.radians(c.astype("i2")); np.dot(c, 3)
+np.diff(m > 0); np.diff(m, 2); np.diff(m, 0, 0); np.clip(c, -200, 200); c.clip(max=c.size * 10); m * range(4)
+v[:1].reshape(()); m.reshape(np.array([2, 6])); c.transpose(np.array([1, 0, 2])); np.transpose(m, range(2))
 """
 
 
 @pytest.mark.parametrize("text", [each.strip() for each in NUMPY_PROGRAMS.strip().replace("\n", ";").split(";")])
 def test_numpy_programs(text):
     assert_like_numpy(eval(f"lambda v, m, c: {text}"), V, M, CUBE)
+
+
+def test_a_filling_must_fit_the_array():
+    for wrong in (
+        lambda v, m: np.full_like(v, m),
+        lambda v, m: np.full_like(m[:1], m),
+        lambda v, m: np.full_like(m.T, v),
+    ):
+        with pytest.raises(weft.WeftValueError):
+            run(wrong, V, M)
 
 
 def test_captured_arrays_are_constants_of_any_size():

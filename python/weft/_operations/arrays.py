@@ -192,6 +192,8 @@ def reshape(shape: Operand, a: Operand) -> Value:
     if wanted.rank:
         fail(f"reshape takes the shape first and the array last, but its shape is {wanted.describe()}")
     sizes = wanted.leaves()
+    if not sizes:
+        return give(terms.element_at(take(reshape(1, a)), [terms.constant(0)]))
     unknown = [axis for axis, size in enumerate(sizes) if size.number() == -1]
     if builtins.len(unknown) == 1 and all(size.type.element.category == Category.INTEGER for size in sizes):
         others = terms.product([terms.cast(size, I64) for axis, size in enumerate(sizes) if axis != unknown[0]])

@@ -79,7 +79,7 @@ def split(item: object) -> tuple[Form, Sequence[object]] | None:
 
 
 def is_data(item: object) -> bool:
-    return isinstance(item, Placeholder | int | float | list | tuple | dict | None) or constants.is_array(item)
+    return isinstance(item, Placeholder | int | float | list | range | tuple | dict | None) or constants.is_array(item)
 
 
 def _holds_only_numbers(item: object) -> bool:

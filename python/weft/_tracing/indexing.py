@@ -65,7 +65,7 @@ def _entries(item: object) -> list[_Entry]:
     if isinstance(item, tuple) and _is_traced(item):
         return [entry for part in item for entry in _entries(part)]
     term = take(list(item) if isinstance(item, tuple) else item)
-    if item.__class__ in (list, tuple) and not item:
+    if item.__class__ in (list, tuple, range) and not item:
         term = cast(term, I64)
     for leaf in term.type.leaves():
         if leaf.element.category == Category.FLOAT or (leaf.element == BOOL and leaf.rank == 0):

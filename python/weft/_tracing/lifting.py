@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 
+from weft._errors import WeftValueError
 from weft._tracing.state import builder, current, fail
 from weft._tracing.terms import (
     Term,
@@ -93,6 +94,15 @@ class Broadcast:
             element_at(array, [_first(short[axis]) if axis in short else indices[axis] for axis in range(-rank, 0)])
             for array, rank, short in zip(arrays, self._ranks, self._stretched)
         ]
+
+
+def stretched(name: str, array: Term, shape: Sequence[Term]) -> Term:
+    """`array`, repeated so as to have this shape."""
+    if array.rank > len(shape):
+        fail(f"{name} cannot fill an array of rank {len(shape)} with {array.describe()}", WeftValueError)
+    broadcast = Broadcast([sizes(array), shape])
+    shape = [same_size(*pair) for pair in zip(shape, broadcast.shape)]
+    return tabulate(name, shape, lambda at: broadcast.elements_at([array], at)[0])
 
 
 def over_axes(name: str, leaves: Sequence[Term], function: Callable[..., Term]) -> Term:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy
 
+from weft._errors import WeftValueError
 from weft._operations import arrays, math, scalar_types, selecting, totals
 from weft._operations.arrays import array
-from weft._tracing import indexing
-from weft._tracing.boundary import Function, Operand, operation
+from weft._tracing import elementwise, indexing, terms
+from weft._tracing.boundary import Function, Operand, give, operation, take
+from weft._tracing.lifting import stretched
 from weft._tracing.state import fail
 from weft._tracing.value import Value
 
@@ -23,10 +25,15 @@ def _logical(function: Function) -> Function:
     return lambda *operands: function(*map(scalar_types.bool, operands))
 
 
+def _on_floats(function: Function) -> Function:
+    """An integer first becomes the smallest float that holds it."""
+    return operation(lambda x: function(give(elementwise.apply("a cast", lambda each: each, [x], elementwise.floats))))
+
+
 _UFUNCS: dict[str, Function] = {
     **{name: getattr(math, name) for name in _SAME_NAMES.split()},
     "absolute": math.abs,
-    "fabs": math.abs,
+    "fabs": _on_floats(math.abs),
     "arcsin": math.asin,
     "arccos": math.acos,
     "arctan": math.atan,
@@ -37,18 +44,16 @@ _UFUNCS: dict[str, Function] = {
     "power": math.pow,
     "remainder": math.mod,
     "fmod": math.rem,
-    "rint": math.round,
+    "rint": _on_floats(math.round),
     "matmul": totals.matmul,
     "divmod": lambda x, y: (math.floor_divide(x, y), math.mod(x, y)),
     "positive": lambda x: x,
     "square": lambda x: x * x,
-    "exp2": lambda x: 2.0**x,
+    "exp2": _on_floats(lambda x: 2.0**x),
     "trunc": lambda x: math.where(x < 0, math.ceil(x), math.floor(x)),
     "isfinite": lambda x: ~(math.isnan(x) | math.isinf(x)),
-    "deg2rad": lambda x: x * (math.pi / 180),
-    "radians": lambda x: x * (math.pi / 180),
-    "rad2deg": lambda x: x * (180 / math.pi),
-    "degrees": lambda x: x * (180 / math.pi),
+    **dict.fromkeys(["deg2rad", "radians"], _on_floats(lambda x: x * (math.pi / 180))),
+    **dict.fromkeys(["rad2deg", "degrees"], _on_floats(lambda x: x * (180 / math.pi))),
     "logical_and": _logical(math.bitwise_and),
     "logical_or": _logical(math.bitwise_or),
     "logical_xor": _logical(math.bitwise_xor),
@@ -88,8 +93,8 @@ def _as_method(name: str) -> Function:
 
 
 def _full_like(a: Value, fill_value: Operand, dtype: object = None) -> Value:
-    element = scalar_types.astype(fill_value, dtype or a.dtype)
-    return arrays.replicate(a.shape, element) if a.ndim else element
+    filling = take(scalar_types.astype(fill_value, dtype or a.dtype))
+    return give(stretched("full_like", filling, terms.sizes(take(a))))
 
 
 def _where(condition: Operand, x: Operand, y: Operand) -> Value:
@@ -115,9 +120,9 @@ def _on_axis(function: Callable[[Value], Value], a: Value, axis: int) -> Value:
 
 def _roll(a: Value, shift: Operand, axis: totals.Axes = None) -> Value:
     if axis is None:
-        return arrays.rotate(-shift, a.ravel()).reshape(a.shape)
+        return _roll(a.ravel(), shift, 0).reshape(a.shape)
     for by, each in zip(*_paired(shift, axis)):
-        a = _on_axis(functools.partial(arrays.rotate, -by), a, each)
+        a = _on_axis(functools.partial(arrays.rotate, -scalar_types.i64(by)), a, each)
     return a
 
 
@@ -153,6 +158,10 @@ def _concatenate(items: Sequence[Operand], axis: int | None = 0) -> Value:
 
 def _take(a: Operand, indices: Operand, axis: int | None = None) -> Value:
     whole = array(a)
+    if isinstance(indices, tuple):
+        indices = list(indices)
+    if array(indices).dtype == bool:  # It is no mask here, but zeros and ones.
+        indices = scalar_types.i64(indices)
     if axis is None:
         return whole.ravel()[indices]
     return whole[(*[slice(None)] * indexing.axis_of(axis, whole.ndim), indices)]
@@ -162,6 +171,15 @@ def _clip(
     a: Operand, a_min: Operand = None, a_max: Operand = None, *, min: Operand = None, max: Operand = None
 ) -> Value:
     return array(a).clip(min if a_min is None else a_min, max if a_max is None else a_max)
+
+
+def _diff(a: Value, n: int = 1, axis: int = -1) -> Value:
+    if n < 0:
+        fail(f"the order of numpy.diff cannot be negative, but is {n}", WeftValueError)
+    difference = math.not_equal if a.dtype == bool else math.subtract
+    for _ in range(n):
+        a = _on_axis(lambda rows: difference(rows[1:], rows[:-1]), a, axis)
+    return a
 
 
 def _norm(x: Value, *, axis: totals.Axes = None, keepdims: bool = False) -> Value:
@@ -175,6 +193,7 @@ _FUNCTIONS: dict[str, Function] = {
     **{name: _as_method(name) for name in _METHODS.split()},
     "amin": _as_method("min"),
     "amax": _as_method("max"),
+    "around": _as_method("round"),
     "copy": lambda a: a,
     "shape": lambda a: a.shape,
     "ndim": lambda a: a.ndim,
@@ -191,7 +210,7 @@ _FUNCTIONS: dict[str, Function] = {
     "unique": lambda a: selecting.unique(a.ravel()),
     "searchsorted": lambda a, v: selecting.search_sorted(a, v),
     "count_nonzero": lambda a, axis=None: totals.sum(a != 0, axis),
-    "diff": lambda a, *, axis=-1: _on_axis(lambda rows: rows[1:] - rows[:-1], a, axis),
+    "diff": _diff,
     "zeros_like": lambda a, dtype=None: _full_like(a, 0, dtype),
     "ones_like": lambda a, dtype=None: _full_like(a, 1, dtype),
     "full_like": _full_like,

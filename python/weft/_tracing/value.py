@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from weft._tracing.boundary import Operand, give, give_integer, operation, take
 from weft._tracing.operators import Operators
 from weft._tracing.refusals import Refusals
 from weft._tracing.state import fail
-from weft._tracing.types import I64, U64, Category, Type
+from weft._tracing.types import I64, U64, Category, Strength, Type
 
 if TYPE_CHECKING:
     import numpy
@@ -25,6 +26,26 @@ def _dtype(kind: Type) -> Any:
         return numpy.dtype(kind.element.numpy_name)
     names = kind.form.keys or [f"f{k}" for k in range(len(kind.parts))]
     return numpy.dtype([(str(name), _dtype(part)) for name, part in zip(names, kind.parts)])
+
+
+def _listed(integers: Any) -> Any:
+    """NumPy also takes a range or an array for axes and sizes."""
+    if isinstance(integers, Value):
+        return integers
+    return (
+        list(map(operator.index, integers))
+        if isinstance(integers, range) or getattr(integers, "ndim", 0) == 1
+        else integers
+    )
+
+
+def _bound(limit: Operand, kind: Type, inner: math.Binary, extreme: int) -> Operand:
+    """For clip. A Python integer beyond the range of the elements bounds nothing, and is no error."""
+    given = take(limit).type
+    are_integers = kind.element.category == given.element.category == Category.INTEGER
+    if not are_integers or given.strength != Strength.WEAK or given.rank or kind.strength != Strength.STRONG:
+        return limit
+    return inner(limit, extreme) if given.element.least <= extreme <= given.element.greatest else limit
 
 
 class Value(Operators, Refusals):
@@ -107,8 +128,8 @@ class Value(Operators, Refusals):
     @operation
     def transpose(self, *axes: Any) -> Value:
         """With the axes in the given order, or reversed."""
-        given = axes[0] if len(axes) == 1 and not isinstance(axes[0], int) else axes
-        order = indexing.axes_of(given, self.ndim) if given else list(reversed(range(self.ndim)))
+        given = axes[0] if len(axes) == 1 else axes or None
+        order = list(reversed(range(self.ndim))) if given is None else indexing.axes_of(_listed(given), self.ndim)
         if len(order) != self.ndim:
             fail(f"transpose needs each of the {self.ndim} axes, but got {len(order)}")
         return give(indexing.permuted(take(self), order))
@@ -123,7 +144,7 @@ class Value(Operators, Refusals):
 
     def reshape(self, *shape: Operand) -> Value:
         """The same elements in another shape, of which one size may be -1."""
-        return arrays.reshape(shape[0] if len(shape) == 1 else shape, self)
+        return arrays.reshape(_listed(shape[0]) if len(shape) == 1 else shape, self)
 
     @operation
     def ravel(self) -> Value:
@@ -198,12 +219,14 @@ class Value(Operators, Refusals):
         other = arrays.array(b)
         if other.ndim > 2:
             fail("dot takes a second operand of rank 2 at most; for stacks of matrices write a @ b")
-        return self * b if 0 in (self.ndim, other.ndim) else totals.matmul(self, b)
+        return self * other if 0 in (self.ndim, other.ndim) else totals.matmul(self, other)
 
+    @operation
     def clip(self, min: Operand = None, max: Operand = None) -> Value:
         """Each element held between two bounds."""
-        raised = self if min is None else math.maximum(self, min)
-        return raised if max is None else math.minimum(raised, max)
+        kind = self._term.type
+        raised = self if min is None else math.maximum(self, _bound(min, kind, math.maximum, kind.element.least))
+        return raised if max is None else math.minimum(raised, _bound(max, kind, math.minimum, kind.element.greatest))
 
     def round(self, decimals: int = 0) -> Value:
         """Rounded to a number of decimals, with ties to even."""
