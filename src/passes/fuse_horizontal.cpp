@@ -180,11 +180,12 @@ class Merger : public LoadKeeper {
  private:
   void rewrite_nodes(RegionId region) override {
     const auto schedule = schedules_.find(region);
-    if (schedule == schedules_.end()) return Copier::rewrite_nodes(region);
+    if (schedule == schedules_.end()) return LoadKeeper::rewrite_nodes(region);
     for (const Group& group : schedule->second) {
       if (group.members.size() > 1) merging_[group.members[0]] = &group;
       visit(group.members[0]);
     }
+    keep_guards_of_results(region);
   }
 
   void rewrite(Id id) override {

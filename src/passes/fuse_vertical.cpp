@@ -105,7 +105,7 @@ class Planner {
       const Ids indices = drop(module_[reader].operands, 1);
       Site site{final_region(module_[reader].home),
                 mapped(all_indices ? indices : take(indices, 1), [&](Id index) { return sum_of(index); })};
-      if (!all_indices) site.region = outermost_place(module_[producer], site);
+      if (!all_indices) site.region = outermost_place(module_[producer], site, module_[indices[0]]);
       if (common ? site != *common : !runs_once_for_each_element(module_[producer], site)) return std::nullopt;
       common = std::move(site);
     }
@@ -113,7 +113,7 @@ class Planner {
   }
 
   /// How far out from a reader the row that it reads can be computed.
-  RegionId outermost_place(const Node& producer, const Site& site) const {
+  RegionId outermost_place(const Node& producer, const Site& site, const Node& as_read) const {
     const Sum& index = site.indices[0];
     if (index.terms.size() == 1 && index == Sum::of(index.terms.begin()->first)) {
       const Node& counter = module_[index.terms.begin()->first];
@@ -123,10 +123,11 @@ class Planner {
         return counter.home;
       }
     }
-    // Any other index may be valid only because of a branch or a size check.
+    // Any other index may be valid only because of a branch, a size check, or a counter that cancels in the sum.
+    const RegionId limit = as_read.kind == Kind::Constant ? producer.home : final_region(as_read.home);
     RegionId region = site.region;
-    while (region != producer.home && !fenced_.contains(region) && module_[module_[region].owner].kind != Kind::If &&
-           !changes_in(index, region)) {
+    while (region != producer.home && region != limit && !fenced_.contains(region) &&
+           module_[module_[region].owner].kind != Kind::If && !changes_in(index, region)) {
       region = parent_of(region);
     }
     return region;
@@ -241,7 +242,7 @@ class Fuser : public LoadKeeper {
  private:
   void rewrite_nodes(RegionId region) override {
     built_in_[region] = builder.current_region();
-    Copier::rewrite_nodes(region);
+    LoadKeeper::rewrite_nodes(region);
   }
 
   void rewrite(Id id) override {
@@ -250,13 +251,15 @@ class Fuser : public LoadKeeper {
     const Id producer = node.kind == Kind::Index ? producer_of(source, node.operands[0]) : Id::None;
     const auto site = sites_.find(producer);
     if (site == sites_.end()) return LoadKeeper::rewrite(id);
-    builder.retain_checks(lookup_all(drop(node.operands, 1)));
+    keep_index_checks(builder, lookup_all(drop(node.operands, 1)), source, source[producer].regions[0]);
     if (!rows_.contains(producer)) {
       builder.build_in(built_in_.at(site->second.region), [&] {
+        keep_guards_of({node.operands[1]});
         Ids rows = expand(source[producer].regions[0], {build_index(site->second, node.operands[1])});
         rows_.emplace(producer, std::move(rows));
       });
     }
+    keep_guards_of(drop(node.operands, 2));
     const Id row = rows_.at(producer)[source[node.operands[0]].position];
     bind(id, builder.index(row, lookup_all(drop(node.operands, 2))));
   }

@@ -30,7 +30,7 @@ class RangeAnalysis : public LoadKeeper {
       for (std::size_t id = 1; form.kind == Kind::Groups && id < source[region].params.size(); ++id)
         prover_.add_counter(lookup(source[region].params[id]), lookup(form.operands[id - 1]));
     }
-    Copier::rewrite_nodes(region);
+    LoadKeeper::rewrite_nodes(region);
     prover_.forget(outer);
   }
 
@@ -40,13 +40,17 @@ class RangeAnalysis : public LoadKeeper {
     if (node.kind == Kind::If) {
       if (const auto known = decide(lookup(node.operands[0]))) {
         if (!keeps_counters(builder.i64(0), lookup_all(node.operands))) builder.fence();
+        keep_checks(lookup_all(node.operands), {});
         return bind(node.results, expand(node.regions[*known ? 0 : 1], {}));
       }
     }
     if (node.kind == Kind::Scalar && node.operands.size() > 1) {
       const Ids operands = lookup_all(node.operands);
       const Id simpler = simplified(node.op, operands);
-      if (simpler != Id::None && keeps_counters(simpler, operands)) return bind(id, simpler);
+      if (simpler != Id::None && keeps_counters(simpler, operands)) {
+        keep_checks(node.op == Select ? take(operands, 1) : operands, {simpler});
+        return bind(id, simpler);
+      }
     }
     LoadKeeper::rewrite(id);
   }
@@ -58,11 +62,21 @@ class RangeAnalysis : public LoadKeeper {
     if (decide(operands[0]) == true || guards_positive_divisor(operands)) {
       const bool guards_value = node.retention != Retention::Fence;
       if (!keeps_counters(guards_value ? operands[1] : builder.i64(0), {operands[0], operands[1]})) builder.fence();
+      keep_checks({operands[0]}, guards_value ? Ids{operands[1]} : Ids());
+      if (node.retention == Retention::WithRegion) builder.retain_checks(checks_in(builder.module(), {operands[1]}));
       return bind(id, operands[1]);
     }
     // Learnt first, since the builder rewrites what the check compares once it has passed.
     if (node.retention == Retention::Fence) prover_.assume(operands[0], true);
     copy(id);
+  }
+
+  /// A proof holds only once the checks in its claim have passed, also those that no value will use any more.
+  void keep_checks(const Ids& claim, const Ids& still_used) {
+    const Ids used = checks_in(builder.module(), still_used);
+    for (const Id check : checks_in(builder.module(), claim)) {
+      if (!contains(used, check)) stay_behind(builder, check);
+    }
   }
 
   /// An index that no longer mentioned a loop's counter would take its load out of that loop, which may have no trips.

@@ -25,14 +25,14 @@ class Simplifier : public LoadKeeper {
   void rewrite(Id id) override {
     const Node& node = source[id];
     if (node.kind == Kind::Index) {
-      keep_in_its_loops(node);
+      keep_guards_of(drop(node.operands, 1));
       return bind(id, index(lookup(node.operands[0]), lookup_all(drop(node.operands, 1))));
     }
     if (node.kind == Kind::If && is_cheap_branch(node)) return select(node);
     if (node.kind == Kind::Scalar && math_ == Math::Fast && is_float(node.type.element)) {
       if (const Id simpler = with_fast_math(node); simpler != Id::None) return bind(id, simpler);
     }
-    copy(id);
+    LoadKeeper::rewrite(id);
   }
 
   Id lookup(Id id) override { return Copier::lookup(origin(id)); }
@@ -79,7 +79,7 @@ class Simplifier : public LoadKeeper {
     if (list.kind != Kind::Literal || list.type.rank > 1 || list.operands.size() > kLongestSelectChain) {
       return index_through_views(builder, array, indices);
     }
-    builder.retain_checks(indices);
+    builder.retain_checks(checks_in(builder.module(), indices));
     Id element = list.operands.back();
     for (auto k = static_cast<std::int64_t>(list.operands.size()) - 2; k >= 0; --k) {
       const Id is_this = builder.scalar(ScalarOp::Eq, {indices[0], builder.i64(k)});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "support/lists.hpp"
 
@@ -47,8 +48,11 @@ void Stages::Row::rewrite(Id id) {
 bool Stages::is_check(Id node) const {
   if (passed_.contains(node)) return false;
   const auto always_runs = [](const Node& inner) { return inner.retention == Retention::Always; };
-  if (module_[node].kind == Kind::Check)
-    return module_[node].retention != Retention::IfUsed && !module_[node].text.empty();
+  if (const Node& check = module_[node]; check.kind == Kind::Check) {
+    // A fence without a message matters only for the checks that it holds.
+    const bool may_fail = !check.text.empty() || !checks_in(module_, {check.operands[1]}).empty();
+    return check.retention != Retention::IfUsed && may_fail;
+  }
   const bool has_stage =
       outline_.role(node) >= Role::Split || (outline_.role(node) == Role::Serial && outline_.is_needed_early(node));
   return !has_stage && !module_[node].is_parallel() && holds_within(module_, module_[node], always_runs);

@@ -101,7 +101,7 @@ Id index_through_views(Builder& builder, Id array, const Ids& indices) {
   }
   const Nest nest = nest_of(module, array);
   if (nest.bodies.empty() || !is_view(module, nest)) return builder.index(array, indices);
-  builder.retain_checks(indices);
+  keep_index_checks(builder, indices, module, nest.bodies[0]);
   return index_through_views(builder, ElementCopier(builder, nest).element(indices), drop(indices, nest.bodies.size()));
 }
 
