@@ -40,17 +40,16 @@ class Simplifier : public LoadKeeper {
   /// The earlier value that `id` always equals, because a branch or loop only passes it through.
   Id origin(Id id) {
     const Node& node = source[id];
-    if (node.kind != Kind::Result && node.kind != Kind::Param) return id;
-    const Id owner = node.kind == Kind::Result ? node.operands[0] : source[node.home].owner;
+    if (node.kind != Kind::Param) {
+      const Id passed = passed_through(id);
+      return passed == id ? id : origin(passed);
+    }
+    const Id owner = source[node.home].owner;
     if (owner == Id::None) return id;
     const Node& form = source[owner];
-    const int first = form.kind == Kind::For ? 1 : 0;
-    const int state = node.position - (node.kind == Kind::Param ? first : 0);
-    if ((form.kind == Kind::For || form.kind == Kind::While) && state >= 0) {
-      return is_unchanged(form, state) ? origin(form.operands[first + state]) : id;
-    }
-    const Id passed = passed_through(id);
-    return passed == id ? id : origin(passed);
+    const int state = node.position - (form.kind == Kind::For ? 1 : 0);
+    const bool is_state = (form.kind == Kind::For || form.kind == Kind::While) && state >= 0;
+    return is_state && is_unchanged(form, state) ? origin(form.operands[node.position]) : id;
   }
 
   bool is_unchanged(const Node& loop, int state) {
@@ -63,15 +62,28 @@ class Simplifier : public LoadKeeper {
     if (source[id].kind != Kind::Result) return id;
     if (const auto known = passed_.find(id); known != passed_.end()) return known->second;
     const Node& form = source[source[id].operands[0]];
-    const int position = source[id].position;
-    Id value = id;
+    const bool keeps_form = source[id].position == 0 && only_checks(form);
+    return passed_[id] = keeps_form ? id : given_back(form, source[id].position);
+  }
+
+  /// What the form gives back unchanged as one of its results, or else that result.
+  Id given_back(const Node& form, int position) {
     if (form.kind == Kind::If) {
       const Id yes = passed_through(source[form.regions[0]].results[position]);
-      if (yes == passed_through(source[form.regions[1]].results[position])) value = yes;
+      if (yes == passed_through(source[form.regions[1]].results[position])) return yes;
     } else if ((form.kind == Kind::For || form.kind == Kind::While) && is_unchanged(form, position)) {
-      value = passed_through(form.operands[position + (form.kind == Kind::For ? 1 : 0)]);
+      return passed_through(form.operands[position + (form.kind == Kind::For ? 1 : 0)]);
     }
-    return passed_[id] = value;
+    return form.results[position];
+  }
+
+  /// Whether the form changes nothing, but may fail. Its checks run only while one of its results is used.
+  bool only_checks(const Node& form) {
+    const auto is_passed = [&](Id result) { return given_back(form, source[result].position) != result; };
+    const auto may_fail = [](const Node& node) {
+      return node.kind == Kind::Check && node.retention != Retention::IfUsed && !is_bare_fence(node);
+    };
+    return std::ranges::all_of(form.results, is_passed) && holds_within(source, form, may_fail);
   }
 
   Id index(Id array, const Ids& indices) {
