@@ -62,8 +62,8 @@ class Simplifier : public LoadKeeper {
     if (source[id].kind != Kind::Result) return id;
     if (const auto known = passed_.find(id); known != passed_.end()) return known->second;
     const Node& form = source[source[id].operands[0]];
-    const bool keeps_form = source[id].position == 0 && only_checks(form);
-    return passed_[id] = keeps_form ? id : given_back(form, source[id].position);
+        const Id value = given_back(form, source[id].position);
+    return passed_[id] = value != id && may_fail(form) ? id : value;
   }
 
   /// What the form gives back unchanged as one of its results, or else that result.
@@ -77,13 +77,11 @@ class Simplifier : public LoadKeeper {
     return form.results[position];
   }
 
-  /// Whether the form changes nothing, but may fail. Its checks run only while one of its results is used.
-  bool only_checks(const Node& form) {
-    const auto is_passed = [&](Id result) { return given_back(form, source[result].position) != result; };
-    const auto may_fail = [](const Node& node) {
+    /// Its checks run only while one of its results is used.
+  bool may_fail(const Node& form) const {
+    return holds_within(source, form, [](const Node& node) {
       return node.kind == Kind::Check && node.retention != Retention::IfUsed && !is_bare_fence(node);
-    };
-    return std::ranges::all_of(form.results, is_passed) && holds_within(source, form, may_fail);
+    });
   }
 
   Id index(Id array, const Ids& indices) {
