@@ -182,6 +182,11 @@ const Rules kRules{
     {2, Any, 0, 2, "loop $s = `T/D` for $i < {{$X - $Y;$X - 1000000000000}} do `T/D i<X s=T/D`"},
     {2, Any, 0, 1, "let $a = `T/X` let $n = $X - $Y * {{1;1000000007}} in loop $s = `T/D` for $i < $n do "
                    "let $b = [$a[if $h == 0 then $n - 1 else $i] for $h < 2] in `T/D i<X s=T/D b=T/2`"},
+    {3, Any, 0, 1, "let $a = `T/X` let $n = $X - $Y * {{1;1000000007}} in loop $s = `T/D` for $i < $n do "
+                   "let $f = $h => {{if $h == 0 then $n - 1 else $i;$i + $h * ($n - 1 - $i);$i * $h}} "
+                   "let $b = [{{reverse($a)[$f($h)];[`T/ l<X a=T/X *Y` for $l < $X][$f($h)];"
+                   "update($a, $f($h), `T/ *X`)[$i];scatter($a, replicate($X, $f($h)), $a)[$i]}}`*X *X *2` for $h < 2] "
+                   "in `T/D i<X s=T/D b=T/2`"},
     {2, Any, 0, 1, "let $a = `T/X` let $p = (`L/` % ($X + 3) - 1) * {{1;1000000007}} in loop $s = `T/D` "
                    "for $i < (if $p >= 0 && $p + 2 <= $X then $Y else -1) do let $b = $a[$p:$p + 2] "
                    "let $c = `T/ *Y a=T/X b=T/2` in `T/D i<Y s=T/D b=T/2 c=T/`"},
@@ -270,6 +275,12 @@ const Rules kFailingResults{
     {2, Any, 1, 1, "loop $a = `T/D` for $i < $X do update($a, $i, `T/ i<X a=T/D`)"},
     {2, Any, 1, 1, "filter($x => 100 / `I/ *A x=T/` > 9, `T/D`)"},
     {1, Any, 1, 1, "zip(`T/D`, `U/A ~`)"},
+    // The check is all that is left of the remainder, the branch or the loop.
+    {2, Any, 0, 1, "let $p = `L/` % $X in {{`T/XD`[:$X - $p][0];replicate($X, `T/D`)[$p];`T/XD`[$p - $p]}}"},
+    {2, Any, 1, 1, "let $a = `T/D` let $b = `U/X` in {{if `B/` then zip($a, $b).0 else $a;"
+                   "loop $s = $a for $i < $Y do {{zip($s, $b).0;if $i == 1 then zip($s, $b).0 else $s}}}}"},
+    {1, Any, 0, 1, "let $a = `T/D` in {{if `B/` then replicate($X, $a)[$#] else $a;"
+                   "loop $s = $a for $i < $Y do replicate($X, $s)[$i]}}"},
 };
 // clang-format on
 
