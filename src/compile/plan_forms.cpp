@@ -113,26 +113,26 @@ Planner::Ids Planner::launch_rows(const ir::Node& form, const Lowereds& outputs)
 }
 
 /// The Generate that makes this one's rows, if any part of a row can be made without the rest.
-ir::Id Planner::tileable_rows(const ir::Node& form) const {
+ir::Id Planner::tileable_rows(const ir::Node& form) {
   const ir::Region& body = module[form.regions[0]];
   if (form.kind != ir::Kind::Generate || form.ragged || body.nodes.empty()) return ir::Id::None;
   const ir::Node& inner = module[body.nodes.back()];
   const auto is_plain = [&](ir::Id id) {
     return !module[id].has_results() && !module[id].type.is_array() && module[id].kind != ir::Kind::Trace;
   };
+  const auto is_known = [&](ir::Id size) {
+    return module.constant(size) || contains(ir::free_values(module, form.regions[0]), size);
+  };
   if (inner.kind != ir::Kind::Generate || inner.results != body.results ||
-      !std::all_of(body.nodes.begin(), body.nodes.end() - 1, is_plain)) {
+      !std::all_of(body.nodes.begin(), body.nodes.end() - 1, is_plain) ||
+      !std::all_of(inner.operands.begin(), inner.operands.end(), is_known)) {
     return ir::Id::None;
   }
-  // Each tile must be written straight into the result, which offered_place allows only for plainly equal sizes.
-  ir::Ids sizes;
-  for (const ir::Id result : inner.results) append(sizes, module[result].shape);
-  const auto same = [&](ir::Id size, ir::Id room) {
-    const ir::Node& node = module[room];
-    return room == size || (node.kind == ir::Kind::Scalar && node.op == ScalarOp::Max && node.operands[0] == size &&
-                            module.constant(node.operands[1]) == Scalar{});
-  };
-  return std::equal(sizes.begin(), sizes.end(), form.operands.begin() + 1, same) ? body.nodes.back() : ir::Id::None;
+  // Each tile must be written straight into the result.
+  const auto rows = output_shapes(inner);
+  const auto wholes = output_shapes(form);
+  const auto fills = [&](const auto& row, const auto& whole) { return fills_place(row.second, drop(whole.second, 1)); };
+  return std::equal(rows.begin(), rows.end(), wholes.begin(), fills) ? body.nodes.back() : ir::Id::None;
 }
 
 void Planner::launch_tiles(const ir::Node& form, ir::Id inner, const Lowereds& outputs) {

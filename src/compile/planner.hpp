@@ -75,7 +75,7 @@ class Planner : public nest::Lowering {
   Lowereds plan_map(const ir::Node& form);
   Ids launch_rows(const ir::Node& form, const Lowereds& outputs);
   void launch_tiles(const ir::Node& form, ir::Id inner, const Lowereds& outputs);
-  ir::Id tileable_rows(const ir::Node& form) const;
+  ir::Id tileable_rows(const ir::Node& form);
   /// As mapped_outputs, but large new arrays are written past the cache.
   Lowereds streamed_outputs(const ir::Node& form);
   Lowereds plan_scan(const ir::Node& form);

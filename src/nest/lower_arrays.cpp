@@ -43,15 +43,17 @@ Lowered Lowering::reuse_or_allocate(const Lowered& spare, const Ids& sizes, cons
   return array;
 }
 
+/// A size that is merely checked to be the same may be checked only after the row is written.
+bool Lowering::fills_place(const Ids& sizes, const Ids& room) const {
+  const auto same = [&](Id size, Id space) { return out.same_product({size}, {space}); };
+  return std::equal(sizes.begin(), sizes.end(), room.begin(), same);
+}
+
 std::optional<Lowered> Lowering::offered_place(ir::Id id, const Ids& sizes) {
   const auto place = places_.find(id);
   if (place == places_.end()) return std::nullopt;
   Lowered room = place->second.room;
-  // A size that is merely checked to be the same may be checked only after the row is written.
-  const auto same = [&](Id size, Id space) { return out.same_product({size}, {space}); };
-  if (!place->second.any_shape) {
-    return std::equal(sizes.begin(), sizes.end(), room.sizes.begin(), same) ? std::optional(room) : std::nullopt;
-  }
+  if (!place->second.any_shape) return fills_place(sizes, room.sizes) ? std::optional(room) : std::nullopt;
   if (!out.same_product(sizes, room.sizes)) return std::nullopt;
   room.sizes = sizes;
   return room;

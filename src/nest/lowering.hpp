@@ -83,6 +83,8 @@ class Lowering {
   Lowered allocate(ScalarType element, const Ids& sizes, const SitePtr& site);
   /// Storage for a node's value: its place in an enclosing array, or one of `spares` that is no longer needed, or new.
   Lowered output(ir::Id id, const Ids& sizes, const ir::Ids& spares = {});
+  /// Whether an array of these sizes may be made straight in a place of those.
+  bool fills_place(const Ids& sizes, const Ids& room) const;
   /// The element or row at some leading indices. An element is an array without sizes.
   Lowered row(const Lowered& array, const Ids& indices);
   Id load(const Lowered& array, const Ids& indices) { return out.load(array.id, row(array, indices).offset); }
