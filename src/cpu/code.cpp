@@ -110,6 +110,10 @@ Value Code::ramp(Type type, std::int64_t step) {
 Value Code::constant_data(const void* bytes, std::size_t size, int alignment) {
   const Value contents =
       LLVMConstStringInContext(context_, static_cast<const char*>(bytes), size, /*DontNullTerminate=*/1);
+  // Copies of a table would each take room in the cache, and a register for their address.
+  for (Value known = LLVMGetFirstGlobal(module_); known != nullptr; known = LLVMGetNextGlobal(known)) {
+    if (LLVMGetInitializer(known) == contents && static_cast<int>(LLVMGetAlignment(known)) == alignment) return known;
+  }
   const Value global = LLVMAddGlobal(module_, type_of(contents), "data");
   LLVMSetInitializer(global, contents);
   LLVMSetGlobalConstant(global, 1);

@@ -146,6 +146,11 @@ TEST(Accesses, OfAFilterPackNarrowElementsEightAtATime) {
   for (const ScalarType type : {U8, I16}) EXPECT_THAT(code_for(type), HasSubstr("pshuf.b"));
 }
 
+TEST(Accesses, OfAFilterShareOnePackingTable) {
+  const string code = listing_of("filter((v, w) => v > w, zip(in0, in1))", Listing::Llvm, U8);
+  EXPECT_EQ(code.find("private constant"), code.rfind("private constant"));
+}
+
 TEST(Ranges, KnowThatHalfACounterNeedsASizeToDivideBy) {
   EXPECT_THAT(listing_of("[in0[((i - 1) / 2) % n] for i < 2 * n]", Listing::Ir),
               testing::Not(HasSubstr("division by zero")));
