@@ -1,7 +1,11 @@
 // Scatter and histogram as launches. Threads must never write to one place, and the result must not depend on their
 // number.
 
+#include <algorithm>
+#include <set>
+
 #include "compile/planner.hpp"
+#include "ir/walk.hpp"
 #include "nest/rewrites.hpp"
 #include "support/lists.hpp"
 
@@ -18,6 +22,27 @@ constexpr int kEntriesPerSweep = 2048;
 /// Every task reads every position, so more tasks than this gain nothing.
 constexpr int kMostDestinationTasks = 16;
 
+/// Whether the values need a reduction or scan of floats in the region. How that rounds depends on which loop gets the
+/// lanes, so two kernels may not agree on it.
+bool follow_the_schedule(const ir::Module& module, const ir::Region& region, const ir::Ids& values) {
+  const auto combines_floats = [&](const ir::Node& node) {
+    if (node.accumulators == 0) return false;
+    const ir::Ids neutrals = take(drop(node.operands, 1), node.accumulators);
+    return std::any_of(neutrals.begin(), neutrals.end(), [&](ir::Id id) { return is_float(module[id].type.element); });
+  };
+  std::set<ir::Id> needed;
+  const auto need = [&](const ir::Ids& ids) {
+    for (const ir::Id id : ids) needed.insert(ir::producer_of(module, id));
+  };
+  need(values);
+  for (auto id = region.nodes.rbegin(); id != region.nodes.rend(); ++id) {
+    if (!needed.contains(*id)) continue;
+    if (ir::holds_within(module, module[*id], combines_floats)) return true;
+    need(ir::inputs_of(module, module[*id]));
+  }
+  return false;
+}
+
 }  // namespace
 
 Planner::Lowereds Planner::plan_accumulate(const ir::Node& form) {
@@ -32,11 +57,16 @@ Planner::Lowereds Planner::plan_accumulate(const ir::Node& form) {
   }
   const Id grains = out.pieces(count, grain);
   const auto in_source_order = [&] {
+    const auto on_one_thread = [&] { launch(plain, count, out.max(count, out.i64(1))); };
+    const ir::Region& entry = module[form.regions[0]];
+    // A task could pick an entry for one position, and apply it at another task's.
+    if (follow_the_schedule(module, entry, {entry.results[0]})) return on_one_thread();
     const Id threads = out.add({Kind::Threads}, {{ScalarType::I64}})[0];
     const Id tasks = out.min(out.min(threads, grains), out.i64(kMostDestinationTasks));
+    // The threads may choose the kernel only if both give the same bits.
+    const Id shares = follow_the_schedule(module, entry, entry.results) ? grains : tasks;
     out.if_else(
-        out.less(out.i64(1), tasks), [&] { accumulate_by_destination(form, destinations, tasks); },
-        [&] { launch(plain, count, out.max(count, out.i64(1))); });
+        out.less(out.i64(1), shares), [&] { accumulate_by_destination(form, destinations, tasks); }, on_one_thread);
   };
   if (form.regions.size() == 1) {
     in_source_order();

@@ -151,6 +151,22 @@ TEST(Accesses, OfAFilterShareOnePackingTable) {
   EXPECT_EQ(code.find("private constant"), code.rfind("private constant"));
 }
 
+TEST(Accesses, OfAHistogramRoundAlikeOnAnyNumberOfThreads) {
+  const string sums = "def main(x: i64[n]) = let sums = [sum([1 / f32(x[i] + l + 1) for l < 50]) for i < n] in ";
+  const auto on = [&](int threads, const string& body) {
+    return Compiled(sums + body, {.device = "cpu", .threads = threads});
+  };
+  const Data arguments{sawtooth({20'011})};
+  const string values = "histogram((+), 0, n, [i * 7 % n for i < n], sums)";
+  EXPECT_EQ(difference(on(1, values)(arguments), on(2, values)(arguments)), "");
+
+  // Tasks that own ranges of bins would work out each position twice.
+  const Compiled positions = on(2, "histogram((+), 0, n, i64(sums * 1000), x)");
+  positions(arguments);
+  for (const compile::KernelReport& kernel : positions->kernels())
+    EXPECT_NE(kernel.description, "scatter by destination");
+}
+
 TEST(Ranges, KnowThatHalfACounterNeedsASizeToDivideBy) {
   EXPECT_THAT(listing_of("[in0[((i - 1) / 2) % n] for i < 2 * n]", Listing::Ir),
               testing::Not(HasSubstr("division by zero")));
