@@ -1,5 +1,6 @@
 // Formulas for how much work a region does, over sizes that the plan knows as it runs.
 
+#include "compile/ceiling.hpp"
 #include "compile/planner.hpp"
 #include "ir/groups.hpp"
 #include "ir/walk.hpp"
@@ -18,9 +19,17 @@ constexpr double kSortWorkPerElement = 50;
 
 Planner::Id Planner::work_of(ir::RegionId region, Id guess) {
   const ir::Ids known = ir::free_values(module, region);
+  const ir::Id form = module[region].owner;
+  const auto in_plan = [&](ir::Id id) {
+    const bool is_operand = form != ir::Id::None && contains(module[form].operands, id);
+    return module.constant(id) || contains(known, id) || is_operand ? scalar(id) : Id::None;
+  };
   const auto extent = [&](ir::Id size) {
-    const bool is_known = size != ir::Id::None && (module.constant(size) || contains(known, size));
-    if (!is_known) return guess;
+    if (size == ir::Id::None) return guess;
+    if (in_plan(size) == Id::None) {
+      const Id ceiling = ceiling_of(module, out, size, in_plan);
+      return ceiling == Id::None ? guess : out.min(guess, out.max(ceiling, out.f64(0)));
+    }
     const Id count = out.cast(ScalarType::F64, scalar(size));
     // A negative count would cancel other work, and chunk sizes divide by the total.
     return module[size].kind == ir::Kind::Size ? count : out.max(count, out.f64(0));

@@ -1,0 +1,77 @@
+#include "compile/ceiling.hpp"
+
+namespace weft::compile {
+namespace {
+
+using nest::Id;
+
+class Ceiling {
+ public:
+  Ceiling(const ir::Module& module, nest::Writer& out, const KnownValue& known)
+      : module_(module), out_(out), known_(known) {}
+
+  Id of(ir::Id id) {
+    if (const Id value = known_(id); value != Id::None) return out_.cast(ScalarType::F64, value);
+    if (--steps_left_ < 0) return Id::None;
+    const ir::Node& node = module_[id];
+    if (node.kind == ir::Kind::Param) return of_counter(node);
+    if (is(id, ScalarOp::Sub)) return of_difference(node.operands[0], node.operands[1]);
+    if (!is(id, ScalarOp::Min) && !is(id, ScalarOp::Add) && !is(id, ScalarOp::Max)) return Id::None;
+    const Id x = of(node.operands[0]);
+    const Id y = of(node.operands[1]);
+    if (node.op == ScalarOp::Min) return least(x, y);
+    return x == Id::None || y == Id::None ? Id::None : out_.compute(node.op, {x, y});
+  }
+
+ private:
+  bool is(ir::Id id, ScalarOp op) const { return module_[id].kind == ir::Kind::Scalar && module_[id].op == op; }
+
+  Id least(Id x, Id y) { return x == Id::None ? y : y == Id::None ? x : out_.min(x, y); }
+
+  Id of_counter(const ir::Node& param) {
+    const ir::Id owner = module_[param.home].owner;
+    if (owner == ir::Id::None || param.position != 0) return Id::None;
+    const ir::Node& form = module_[owner];
+    const bool counts = (form.is_parallel() || form.kind == ir::Kind::For) && param.home == form.regions[0];
+    return counts ? of(form.operands[0]) : Id::None;
+  }
+
+  /// The two ends of a window move together, and one of them is often clamped.
+  Id of_difference(ir::Id x, ir::Id y) {
+    if (x == y) return out_.f64(0);
+    if (--steps_left_ < 0) return Id::None;
+    const ir::Ids& left = module_[x].operands;
+    const ir::Ids& right = module_[y].operands;
+    if (is(x, ScalarOp::Min) || is(y, ScalarOp::Max)) {
+      const auto side = [&](int k) {
+        return is(x, ScalarOp::Min) ? of_difference(left[k], y) : of_difference(x, right[k]);
+      };
+      const Id first = side(0);
+      return least(first, side(1));
+    }
+    if (is(x, ScalarOp::Add) && known_(left[1]) != Id::None)
+      return moved(of_difference(left[0], y), ScalarOp::Add, left[1]);
+    if ((is(y, ScalarOp::Add) || is(y, ScalarOp::Sub)) && known_(right[1]) != Id::None) {
+      const ScalarOp opposite = is(y, ScalarOp::Add) ? ScalarOp::Sub : ScalarOp::Add;
+      return moved(of_difference(x, right[0]), opposite, right[1]);
+    }
+    return of(x);
+  }
+
+  Id moved(Id ceiling, ScalarOp op, ir::Id distance) {
+    return ceiling == Id::None ? ceiling : out_.compute(op, {ceiling, of(distance)});
+  }
+
+  const ir::Module& module_;
+  nest::Writer& out_;
+  const KnownValue& known_;
+  int steps_left_ = 32;
+};
+
+}  // namespace
+
+Id ceiling_of(const ir::Module& module, nest::Writer& out, ir::Id size, const KnownValue& known) {
+  return Ceiling(module, out, known).of(size);
+}
+
+}  // namespace weft::compile
