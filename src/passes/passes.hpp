@@ -50,6 +50,9 @@ std::optional<ir::Module> stage_entries(const ir::Module& module);
 /// Turns forms and loops of a few constant trips into plain code, so that short vectors live in registers.
 std::optional<ir::Module> unroll(const ir::Module& module);
 
+/// Makes a loop or branch pass the elements of a short vector or a small matrix as scalars.
+std::optional<ir::Module> unpack(const ir::Module& module);
+
 /// Gives a map of reductions over `p / n` and `p % n` a second version, with rows of n, which can be tiled.
 std::optional<ir::Module> unflatten(const ir::Module& module);
 

@@ -40,6 +40,7 @@ class Pipeline {
       clean_up();
       fuse();
     }
+    if (apply({"unpack", unpack})) clean_up();
     if (apply({"unflatten", unflatten})) clean_up();
     if (apply({"test-ahead", test_indices_ahead})) clean_up();
     apply({"flatten", [&](const ir::Module& module) { return flatten(module, settings_.always_flatten); },

@@ -247,7 +247,7 @@ class Generator {
                dice_.pick<int>({128, 256, 256, 512})};
     if (!dice_.one_in(4)) return;
     for (const char* pass : {"tail-calls", "inline", "simplify", "ranges", "fuse-vertical", "fuse-horizontal", "unroll",
-                             "slices", "delay", "hoist", "fuse-filters", "unflatten", "test-ahead"}) {
+                             "unpack", "slices", "delay", "hoist", "fuse-filters", "unflatten", "test-ahead"}) {
       if (dice_.one_in(4)) options.disabled_passes.emplace_back(pass);
     }
   }

@@ -177,6 +177,11 @@ const Rules kRules{
     {4, Integers, 0, 0, "let ($s, $c) = loop ($s, $c) = (`T/`, 0) while $c < $X && `B/ c<X s=T/` do "
                         "(`T/ c<X s=T/`, $c + {{1;2}}) in {{$s;$T($c);$s + $T($c)}}"},
     {1, Any, 0, 3, "assert($X >= 0, `T/D`)"},
+    {4, Any, 0, 2, "let $f = ($i, $s) => let $x = $s[0] let $y = $s[`L/ i<X` & 1] in {{[`T/ i<X x=T/ y=T/`, $x];"
+                   "if `B/ i<X x=T/` then [$y, `T/ i<X x=T/`] else $s;map($v => `T/ *2 i<X v=T/ y=T/`, $s)}} "
+                   "let ($a, $b, _) = {{(loop $s = `T/2` for $i < $X do $f($i, $s), `U/Y`, 0);"
+                   "loop ($s, $t, $i) = (`T/2`, `U/Y`, 0) while $i < $X do ($f($i, $s), reverse($t), $i + 1)`*X *Y`}} "
+                   "let $x = $a[1] in `T/D a=T/2 b=U/Y x=T/`"},
 
     // Counts far below zero, and reads that are safe only if a loop has trips.
     {2, Any, 0, 2, "loop $s = `T/D` for $i < {{$X - $Y;$X - 1000000000000}} do `T/D i<X s=T/D`"},
