@@ -27,6 +27,25 @@ int level_of(const Token& token) {
   return found == kLevels.end() ? 0 : found->second;
 }
 
+/// What to write for a word that other languages put between two expressions; empty for any other.
+std::string_view spelling_of_infix(std::string_view word) {
+  static const std::unordered_map<std::string_view, std::string_view> kSpellings = {
+      {"and", "&&"}, {"or", "||"}, {"xor", "^"}, {"elif", "else if"}};
+  const auto found = kSpellings.find(word);
+  return found == kSpellings.end() ? "" : found->second;
+}
+
+bool ends_declaration(const Token& token) {
+  return token.kind == Token::Kind::End || token.text == "def" || token.text == "type" || token.text == "import";
+}
+
+/// Whether the token can only come after a whole expression.
+bool is_terminator(const Token& token) {
+  static const std::unordered_set<std::string_view> kTerminators = {"then", "else", "for", "while", "do",
+                                                                    "with", ")",    "]",   "}",     ","};
+  return ends_declaration(token) || kTerminators.contains(token.text);
+}
+
 class Parser {
  public:
   explicit Parser(File& file) : file_(file), tokens_(tokenize(file.source)) {}
@@ -56,6 +75,12 @@ class Parser {
 
  private:
   using Kind = Expr::Kind;
+
+  /// A `let` whose value is being read.
+  struct OpenLet {
+    const Token* keyword = nullptr;
+    const Token* bracket_on_new_line = nullptr;  ///< The last call or index in the value that starts a line.
+  };
 
   /// Counts one level of nesting while it lives.
   class Nested {
@@ -92,8 +117,28 @@ class Parser {
 
   [[noreturn]] void fail_expected(std::string_view wanted) const {
     const Token& token = peek();
+    reject_foreign_word();
     if (token.kind == Token::Kind::End) fail(token.position, fmt::format("expected {}, but the text ends", wanted));
     fail(token.position, fmt::format("expected {}, found '{}'", wanted, abridged(token.text)));
+  }
+
+  /// Where parsing is stuck, names a keyword of other languages if that is the cause.
+  void reject_foreign_word() const {
+    const auto reject = [&](const Token& word, std::string_view spelling) {
+      fail(word.position, fmt::format("there is no keyword '{}'; write '{}'", word.text, spelling));
+    };
+    if (const std::string_view spelling = spelling_of_infix(peek().text); !spelling.empty()) reject(peek(), spelling);
+    if (next_ > 0 && tokens_[next_ - 1].text == "not" && !is_terminator(peek())) reject(tokens_[next_ - 1], "!");
+  }
+
+  /// Layout means nothing, so a body that starts with a bracket is read as part of the value before it.
+  [[noreturn]] void fail_missing_in() const {
+    const Token* bracket = open_let_.bracket_on_new_line;
+    const std::string cause = bracket == nullptr
+                                  ? ""
+                                  : fmt::format(", so the '{}' on line {} was read as {}", bracket->text,
+                                                bracket->position.line, bracket->text == "(" ? "a call" : "an index");
+    fail(open_let_.keyword->position, "this 'let' lacks its 'in'" + cause);
   }
 
   void expect(std::string_view symbol) {
@@ -236,12 +281,17 @@ class Parser {
 
   Expr* let() {
     Expr* result = node(Kind::Let, peek());
-    while (accept("let")) {
+    const OpenLet outer = open_let_;
+    while (sees("let")) {
+      open_let_ = {&take()};
       result->binders.push_back(param());
       expect("=");
       result->children.push_back(expression());
+      const bool took_body = open_let_.bracket_on_new_line != nullptr && is_terminator(peek());
+      if (took_body || ends_declaration(peek())) fail_missing_in();
       if (!sees("let") && !accept("in")) fail_expected("'in' or another 'let'");
     }
+    open_let_ = outer;
     result->children.push_back(expression());
     return result;
   }
@@ -296,12 +346,17 @@ class Parser {
   Expr* postfixed() {
     const Token& first = peek();
     for (Expr* result = primary();;) {
+      const bool starts_line = (sees("(") || sees("[")) && peek().position.line > tokens_[next_ - 1].position.line;
+      if (starts_line) open_let_.bracket_on_new_line = &peek();
       if (accept("(")) {
         result = node(Kind::Call, first, {result});
         for (bool more = !accept(")"); more; more = continues(")")) result->children.push_back(expression());
       } else if (accept("[")) {
         result = node(Kind::Index, first, {result});
-        for (bool more = true; more; more = continues("]")) result->children.push_back(index());
+        for (bool more = true; more; more = continues("]")) {
+          result->children.push_back(index());
+          if (starts_line && sees("for") && open_let_.keyword != nullptr) fail_missing_in();
+        }
       } else if (accept(".")) {
         const bool is_position = peek().kind == Token::Kind::Number;
         result =
@@ -378,6 +433,7 @@ class Parser {
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
+  OpenLet open_let_;
 };
 
 }  // namespace

@@ -16,6 +16,46 @@ namespace {
 constexpr int kMaxTypeParts = 10'000;
 constexpr int kMaxTypeDepth = 200;
 
+/// What to write for names from NumPy, C and Futhark.
+constexpr std::pair<std::string_view, std::string_view> kForeignNames[] = {
+    {"True", "true"},
+    {"False", "false"},
+    {"not", "!c"},
+    {"pow", "x ** y"},
+    {"powf", "x ** y"},
+    {"power", "x ** y"},
+    {"mod", "x % y"},
+    {"fabs", "abs(x)"},
+    {"fmin", "min(x, y)"},
+    {"fmax", "max(x, y)"},
+    {"minimum", "min(x, y) or min(a)"},
+    {"maximum", "max(x, y) or max(a)"},
+    {"clip", "min(max(x, low), high)"},
+    {"ln", "log(x)"},
+    {"float", "f32(x) or f64(x)"},
+    {"int", "i32(x) or i64(x)"},
+    {"zeros", "replicate(n, f32(0)), or the like for another type"},
+    {"ones", "replicate(n, f32(1)), or the like for another type"},
+    {"arange", "iota(n)"},
+    {"range", "iota(n)"},
+    {"cumsum", "scan((+), 0, a)"},
+    {"cumprod", "scan((*), 1, a)"},
+    {"bincount", "histogram((+), 0, bins, is, replicate(len(is), 1))"},
+    {"flip", "reverse(a)"},
+    {"roll", "rotate(-k, a)"},
+    {"map2", "map(f, a, b)"},
+    {"map3", "map(f, a, b, c)"},
+    {"tabulate", "generate(n, f)"},
+    {"reduce_by_index", "histogram(op, ne, bins, is, vs)"},
+};
+
+std::string help_with(std::string_view unknown, const std::vector<std::string_view>& known) {
+  for (const auto& [name, spelling] : kForeignNames) {
+    if (name == unknown) return fmt::format("; write {}", spelling);
+  }
+  return suggestion(unknown, known);
+}
+
 template <class Declaration>
 void append_names(const Namespace<Declaration>& declared, std::vector<std::string_view>& names) {
   for (const auto& entry : declared) names.push_back(entry.first);
@@ -211,7 +251,7 @@ class Resolver {
     append_names(file_.visible_defs, names);
     const std::vector<std::string_view> library = library_names();
     names.insert(names.end(), library.begin(), library.end());
-    fail(file_, expr.position, fmt::format("unknown name '{}'{}", abridged(expr.text), suggestion(expr.text, names)));
+    fail(file_, expr.position, fmt::format("unknown name '{}'{}", abridged(expr.text), help_with(expr.text, names)));
   }
 
   void expression(Expr& expr) {
