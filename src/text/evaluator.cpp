@@ -1,5 +1,7 @@
 #include "text/evaluator.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ops/ops.hpp"
@@ -21,6 +23,13 @@ constexpr std::size_t kBaseStepLimit = 2'000'000;
 constexpr std::size_t kStepsPerExpression = 100;
 constexpr std::size_t kHighestStepLimit = 8'000'000;
 constexpr std::size_t kBaseRepeatLimit = 100'000;
+
+/// Whether an argument gives the library's result its element type. `call` is the function, then the arguments.
+bool gives_elements(const TermList& call, std::size_t position) {
+  if (call[0]->kind != Term::Kind::Builtin) return false;
+  const std::string_view name = call[0]->builtin->name;
+  return call[position]->sketch.is_array() || (position >= 2 && (name == "replicate" || name == "where"));
+}
 
 }  // namespace
 
@@ -66,9 +75,14 @@ TermPtr Evaluator::evaluate(const Expr& expr, Frame& frame) {
   }
 }
 
-TermList Evaluator::evaluate_all(std::span<Expr* const> exprs, Frame& frame) {
+TermList Evaluator::evaluate_children(const Expr& expr, Frame& frame) {
   TermList values;
-  for (const Expr* expr : exprs) values.push_back(evaluate(*expr, frame));
+  for (const Expr* child : expr.children) {
+    values.push_back(evaluate(*child, frame));
+    if (element_hook_ && expr.kind == Kind::Call && gives_elements(values, values.size() - 1)) {
+      values.back() = as_elements(frame.code(), *child, values.back());
+    }
+  }
   return values;
 }
 
@@ -86,7 +100,7 @@ TermPtr Evaluator::evaluate_result(const Expr& expr, Frame& frame) {
         stage_, condition, [&] { return evaluate_result(*children[1], frame); },
         [&] { return evaluate_result(*children[2], frame); });
   }
-  const TermList values = expr.kind == Kind::Call ? evaluate_all(children, frame) : TermList{evaluate(expr, frame)};
+  const TermList values = expr.kind == Kind::Call ? evaluate_children(expr, frame) : TermList{evaluate(expr, frame)};
   frame.move_to(expr.position);
   if (expr.kind != Kind::Call) return frame.as_result(values[0]);
   return tail_call(values[0], {values.begin() + 1, values.end()}, frame);
@@ -122,7 +136,7 @@ TermPtr Evaluator::operation(const Expr& expr, Frame& frame) {
 
 /// An expression that needs the values of all its children first.
 TermPtr Evaluator::compound(const Expr& expr, Frame& frame) {
-  TermList values = evaluate_all(expr.children, frame);
+  TermList values = evaluate_children(expr, frame);
   frame.move_to(expr.position);
   switch (expr.kind) {
     case Kind::Call: return apply(values[0], {values.begin() + 1, values.end()});
@@ -167,8 +181,17 @@ TermPtr Evaluator::comprehension(const Expr& expr, Frame& frame, std::size_t cou
   const Expr& child = *expr.children[counter];
   const TermPtr value = evaluate(child, frame);
   frame.move_to(child.position);
-  if (counter == expr.binders.size()) return value;
-  if (!sketch_of(value).is_scalar()) stage_.fail("a counter's bound must be an integer, but is " + describe(value));
+  const Sketch sketch = sketch_of(value);
+  if (counter == expr.binders.size()) {
+    if (!sketch.holds_arrays()) return as_elements(frame.code(), child, value);
+    stage_.fail(
+        fmt::format("this comprehension would make an array of {}, but a tuple or record in an array cannot hold "
+                    "arrays; use a tuple or record of arrays",
+                    describe(value)));
+  }
+  if (!sketch.is_scalar() || !is_integer(sketch.leaf.type)) {
+    stage_.fail("a counter's bound must be an integer, but is " + describe(value));
+  }
   return stage_.terms.data(ops::generate(stage_.builder, settle(stage_, value), [&](const ops::Values& index) {
     const Stage::Scope scope(stage_, ScopeKind::Repeated);
     frame.bind({&expr.binders[counter], 1}, stage_.terms.data(index));

@@ -26,6 +26,16 @@ class Evaluator {
 
   /// The definitions that have been staged to the end, with no literal left open in their result.
   const std::unordered_set<const Def*>& staged() const { return staged_; }
+  /// A measure of how far staging has come.
+  std::size_t steps() const { return steps_; }
+
+  /// Sees, and may replace, each value that is about to give a computed array its element type.
+  using ElementHook = std::function<TermPtr(Stage&, const Code&, const Expr&, TermPtr value)>;
+  void hook_elements(ElementHook hook) { element_hook_ = std::move(hook); }
+  /// Passes `value`, which `expr` in `code` gave, through the hook.
+  TermPtr as_elements(const Code& code, const Expr& expr, TermPtr value) const {
+    return element_hook_ ? element_hook_(stage_, code, expr, value) : value;
+  }
 
  private:
   /// An IR function, for one function term and one signature of arguments.
@@ -43,7 +53,7 @@ class Evaluator {
   };
 
   TermPtr evaluate(const Expr& expr, Frame& frame);
-  TermList evaluate_all(std::span<Expr* const> exprs, Frame& frame);
+  TermList evaluate_children(const Expr& expr, Frame& frame);
   /// Evaluates a definition's body, checking the declared result in each branch where no tail call does so.
   TermPtr evaluate_result(const Expr& expr, Frame& frame);
   TermPtr lambda(const Expr& expr, const Frame& frame);
@@ -80,6 +90,7 @@ class Evaluator {
   std::unordered_map<TermPtr, ops::ValueType> large_calls_;  ///< The results of those too large to inline again.
   std::unordered_set<TermPtr> open_calls_;                   ///< As large, but their results have no type yet.
   std::unordered_map<int, Family> families_;                 ///< The innermost one of each cycle.
+  ElementHook element_hook_;
 };
 
 }  // namespace weft::text

@@ -86,7 +86,8 @@ ops::Value Invocation::call_back(TermPtr function, TermList inputs, const Sketch
   const TermPtr result = evaluator.apply(function, std::move(inputs));
   if (!result->is_data)
     stage.fail(fmt::format("the function given to '{}' cannot return {}", builtin.name, describe(result)));
-  return settle(stage, result, context);
+  const Code* code = function->code;
+  return settle(stage, code != nullptr ? evaluator.as_elements(*code, *code->body, result) : result, context);
 }
 
 ops::Nary Invocation::nary(std::size_t position) const {

@@ -9,6 +9,7 @@
 #include "support/deep_stack.hpp"
 #include "support/lists.hpp"
 #include "text/evaluator.hpp"
+#include "text/literal_advice.hpp"
 #include "text/literals.hpp"
 #include "text/loader.hpp"
 #include "text/resolver.hpp"
@@ -101,6 +102,22 @@ struct Script::State {
   std::vector<Mistake> alias_mistakes;
   std::vector<Entry> entries;
   std::size_t expression_count = 0;
+
+  /// Runs `work`, which stages `entry`, on the deep stack, and adds any advice to its error.
+  void stage_with_advice(const Entry& entry, const std::function<void()>& work) const {
+    on_deep_stack([&] {
+      try {
+        work();
+      } catch (const Error& error) {
+        if (!functions.empty()) throw;  // The host's functions know only the builder of their own trace.
+        const std::string advice = advice_on_literals(error.what(), expression_count, [&](Evaluator& evaluator) {
+          evaluate_entry(evaluator, entry, declare_parameters(evaluator.stage().builder, entry));
+        });
+        if (advice.empty()) throw;
+        throw Error(error.what() + advice);
+      }
+    });
+  }
 };
 
 Script Script::load(const std::string& path, std::vector<Supplied> functions) {
@@ -169,7 +186,7 @@ Staged Script::stage(const Entry& entry) const {
 ops::Value Script::call(ir::Builder& builder, const Entry& entry, const ops::Values& arguments) const {
   const SiteKeeper keeper(builder);
   ops::Value result;
-  on_deep_stack([&] {
+  state_->stage_with_advice(entry, [&] {
     Stage stage(builder);
     Evaluator evaluator(stage, state_->expression_count);
     result = settle_result(stage, entry, evaluate_entry(evaluator, entry, arguments));
@@ -191,7 +208,8 @@ std::vector<std::string> Script::check() const {
     try {
       if (def->mistake) fail_at(def->mistake->site, def->mistake->message);
       if (first_untyped(*def) != nullptr || checked.contains(def)) continue;
-      on_deep_stack([&] { check_entry(entry_of(*def), state_->expression_count, checked); });
+      const Entry entry = entry_of(*def);
+      state_->stage_with_advice(entry, [&] { check_entry(entry, state_->expression_count, checked); });
     } catch (const Error& error) {
       errors[def] = error.what();
     }
