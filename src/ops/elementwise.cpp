@@ -110,6 +110,23 @@ std::string_view domain_of(ScalarOp op) {
   return accepts(op, ScalarType::Bool) ? "integers or bool" : "integers";
 }
 
+/// How to give the operands at two positions one type. Where either cast may be the right one, it names both.
+std::string cast_advice(const Builder& builder, ScalarOp op, const Ids& scalars, std::size_t early, std::size_t late) {
+  constexpr std::string_view kOfTwo[] = {"left", "right"};
+  constexpr std::string_view kOfThree[] = {"first", "second", "third"};
+  const auto type = [&](std::size_t position) { return builder.type(scalars[position]).element; };
+  const auto cast = [&](std::size_t position, std::size_t model) {
+    return fmt::format("the {} one with {}(...)", scalars.size() == 2 ? kOfTwo[position] : kOfThree[position],
+                       name_of(type(model)));
+  };
+  const auto generality = [&](std::size_t position) {
+    return is_float(type(position)) ? 2 : is_integer(type(position)) ? 1 : 0;
+  };
+  if ((op == ScalarOp::Shl || op == ScalarOp::Shr) && is_integer(type(early))) return cast(late, early);
+  if (generality(early) == generality(late)) return cast(late, early) + ", or " + cast(early, late);
+  return generality(early) < generality(late) ? cast(early, late) : cast(late, early);
+}
+
 /// `shown` are the operands as the user wrote them.
 void check_types(const Builder& builder, std::string_view name, ScalarOp op, const Ids& scalars, const Values& shown) {
   const bool has_condition = op == ScalarOp::Select;
@@ -117,13 +134,10 @@ void check_types(const Builder& builder, std::string_view name, ScalarOp op, con
     fail(builder, "the condition of {} must be bool, but is {}", name, type_name(builder, shown[0]));
   }
   const ScalarType type = builder.type(scalars.back()).element;
-  for (const Id scalar : drop(scalars, has_condition ? 1 : 0)) {
-    const ScalarType other = builder.type(scalar).element;
-    if (other == type) continue;
-    const bool other_is_roomier =
-        std::pair(is_float(other), byte_size(other)) > std::pair(is_float(type), byte_size(type));
-    fail(builder, "{} needs operands of one type, but got {}; convert one with a cast such as {}(x)", name,
-         type_names(builder, shown), name_of(other_is_roomier ? other : type));
+  for (std::size_t position = has_condition ? 1 : 0; position < scalars.size(); ++position) {
+    if (builder.type(scalars[position]).element == type) continue;
+    fail(builder, "{} needs operands of one type, but got {}; convert {}", name, type_names(builder, shown),
+         cast_advice(builder, op, scalars, position, scalars.size() - 1));
   }
   if (!accepts(op, type)) fail(builder, "{} takes {}, but got {}", name, domain_of(op), type_names(builder, shown));
 }

@@ -23,6 +23,16 @@ void require_enough_axes(const Builder& builder, const Value& array, std::size_t
        indices == 1 ? "index" : "indices");
 }
 
+/// NumPy takes an array of indices or a mask as a subscript, so the error names what does that here.
+void reject_array_subscript(const Builder& builder, const Value& index) {
+  if (!index.is_leaf() || !index.is_array()) return;
+  const ScalarType type = builder.type(index.leaf).element;
+  if (is_float(type)) return;
+  fail(builder, "an index must be an integer or a tuple of integers, but is {}; {}", type_name(builder, index),
+       type == ScalarType::Bool ? "filter(p, a) keeps the elements that pass a test"
+                                : "gather(a, is) takes an array of indices");
+}
+
 Ids checked_indices(Builder& builder, const Value& array, const Value& index) {
   Ids indices = integers_of(builder, "an index", index);
   require_enough_axes(builder, array, indices.size());
@@ -106,6 +116,7 @@ Value read_through_row(Builder& builder, const Value& array, const Ids& indices)
 Value index(Builder& builder, const Value& array, const std::vector<Subscript>& subscripts) {
   std::size_t axes = 0;
   for (const Subscript& subscript : subscripts) {
+    if (subscript.index) reject_array_subscript(builder, *subscript.index);
     axes += subscript.index ? integers_of(builder, "an index", *subscript.index).size() : 1;
   }
   require_enough_axes(builder, array, axes);

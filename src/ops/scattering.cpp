@@ -102,6 +102,11 @@ Value scatter_unique(Builder& builder, const Value& destination, const Value& in
 Value histogram(Builder& builder, const Binary& function, const Seed& neutral, const Value& bins, const Value& indices,
                 const Value& values) {
   const Id size = array_size(builder, integer_of(builder, "the number of bins", bins));
+  if (!values.is_array()) {
+    fail(builder,
+         "the values of histogram must be an array, one for each index, but are {}; replicate(n, x) repeats one",
+         type_name(builder, values));
+  }
   const Positions positions(builder, "histogram", indices, values, size);
   const Operator op(builder, "histogram", function, neutral, values);
   const Ids row_sizes = op.checked_row_sizes();
