@@ -70,8 +70,8 @@ ir::Module flatten(const ir::Module& module, bool always);
 /// For a GPU: turns a histogram that cannot update its arrays one by one into a sort, a scan and a scatter.
 std::optional<ir::Module> sort_histograms(const ir::Module& module);
 
-/// Moves updates after the reads of their array, so that they can be in place, and independent calls and foreign
-/// steps next to each other, so that they can run at once.
+/// Moves updates after the reads of their array and into the branch that chooses them, so that they can be in place,
+/// and independent calls and foreign steps next to each other, so that they can run at once.
 void delay_updates_and_calls(ir::Module& module);
 
 }  // namespace weft::passes

@@ -188,6 +188,36 @@ TEST(Updates, AllocateNothingForEachTrip) {
   }
 }
 
+TEST(Updates, WaitForTheReadersOfTheirArray) {
+  for (const string trip : {
+           "(update(a, i, i), if a[i] > 3 then update(b, i, a[n - 1 - i]) else b, c)",
+           "(if b[i] > 3 then update(a, i, b[n - 1 - i]) else a, update(b, i, i), c)",
+           "(update(a, i, i), loop d = b for j < i % 3 do update(d, j, a[j]), c)",
+           "(update(a, i, i), let d = update(b, 0, i) in if d[i] > 3 then update(d, i, a[i]) else d, c)",
+           "(update(a, i, i), if i > 3 then update(b, i, a[i]) else b, if i > 5 then update(c, i, b[i]) else c)",
+           "(if i > 3 then update(a, i, b[i]) else a, update(b, i, i), if i > 5 then update(c, i, a[i]) else c)",
+           "(update(a, i, i), update(b, i, path(a, i)), c)",
+       }) {
+    const string source =
+        "def path(a: i64[_], k: i64) -> i64 = if k < 1 then 0 else a[k] + path(a, k / 2)\n"
+        "def main(x: i64[n]) = loop (a, b, c) = (x, x + 1, x + 2) for i < n do " +
+        trip;
+    EXPECT_LT(usage_of(source, {sawtooth({1000})}).allocations, 10) << trip;
+  }
+}
+
+TEST(Updates, MoveIntoTheBranchThatChoosesThem) {
+  for (const string trip : {
+           "let b = update(a, i, 0) in if a[i] % 2 == 0 then b else a",
+           "let b = update(a, x[i], 0) let c = update(b, i, b[0] + 1) in if a[i] > 9 then a else c",
+           "let (b, c) = (update(a, i, 0), update(a, 0, i)) in if a[i] > 50 then b else if a[i] > 9 then c else a",
+           "let b = (loop c = a for j < i do update(c, j, i)) in if i == 7 then b else a",
+       }) {
+    const string source = "def main(x: i64[n]) = loop a = x for i < n do " + trip;
+    EXPECT_LT(usage_of(source, {sawtooth({1000})}).allocations, 10) << trip;
+  }
+}
+
 TEST(Updates, ByScatterAreInPlaceThoughTheValuesComeFromTheDestination) {
   const string source =
       "def main(x: i64[n]) = loop a = x for i < n do scatter(a, [(i + j) % n for j < i % 3], [a[j] for j < i % 3])";
