@@ -53,6 +53,9 @@ std::optional<ir::Module> unroll(const ir::Module& module);
 /// Makes a loop or branch pass the elements of a short vector or a small matrix as scalars.
 std::optional<ir::Module> unpack(const ir::Module& module);
 
+/// Turns a sort of a few elements, inside a form or loop, into scalar code without branches, which can run on vectors.
+std::optional<ir::Module> unroll_small_sorts(const ir::Module& module);
+
 /// Gives a map of reductions over `p / n` and `p % n` a second version, with rows of n, which can be tiled.
 std::optional<ir::Module> unflatten(const ir::Module& module);
 

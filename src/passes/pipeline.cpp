@@ -40,6 +40,10 @@ class Pipeline {
       clean_up();
       fuse();
     }
+    if (apply({"small-sorts", unroll_small_sorts})) {
+      clean_up();
+      fuse();
+    }
     if (apply({"unpack", unpack})) clean_up();
     if (apply({"unflatten", unflatten})) clean_up();
     if (apply({"test-ahead", test_indices_ahead})) clean_up();

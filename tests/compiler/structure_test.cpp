@@ -289,6 +289,21 @@ TEST(Schedules, GiveTheExamplesLanes) {
   }
 }
 
+TEST(Schedules, GiveShortSortsLanes) {
+  for (const string definition : {
+           "(a: u8[_, _]) = stencil(at => sort(flatten([at(i - 1, j - 1) for i < 3, j < 3]))[4], clamp, a)",
+           "(a: u8[_, _]) = stencil(at => sort(flatten([at(i - 2, j - 2) for i < 5, j < 5]))[12], clamp, a)",
+           "(a: f32[_, 5]) = map(row => sort(row)[2], a)",
+           "(a: f32[_, 4]) = map(argsort, a)",
+       }) {
+    const string loops = Compiled("def main" + definition)->listing(Listing::Loops);
+    EXPECT_THAT(loops, HasSubstr(" lanes ")) << definition;
+    EXPECT_THAT(loops, Not(HasSubstr("sort"))) << definition;
+    EXPECT_THAT(loops, Not(HasSubstr("scratch"))) << definition;
+  }
+  EXPECT_THAT(ir_of("def main(a: f32[_, 100]) = map(sort, a)"), HasSubstr("sort"));
+}
+
 TEST(Schedules, JamContractions) {
   EXPECT_THAT(loops_of_example("kernels.weft", "gemm"), HasSubstr(" jam "));
   EXPECT_THAT(loops_of_example("kernels.weft", "min_plus"), HasSubstr(" jam "));
