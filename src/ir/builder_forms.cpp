@@ -4,6 +4,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/copier.hpp"
+#include "ir/next_sizes.hpp"
 #include "ir/walk.hpp"
 #include "support/lists.hpp"
 
@@ -290,16 +291,11 @@ std::vector<Node> Builder::describe_loop_results(const Node& loop) {
   const RegionId body = loop.regions.back();
   std::vector<Node> results =
       mapped(drop(loop.operands, first), [&](Id value) { return result_node(type(value).element, shape(value)); });
-  const auto next_size = [&](Id array, int axis) {
-    const Id known = module_[array].shape[axis];
-    if (known != Id::None && module_[known].kind == Kind::Size && !in_scope(known)) {
-      axis = module_[known].position;
-      array = module_[known].operands[0];
-    }
+  NextSizes next_sizes(*this, [&](Id array, int axis) {
     const Node& node = module_[array];
     const bool is_state = node.kind == Kind::Param && node.home == body;
     return is_state ? results[node.position - first].shape[axis] : size_outside(array, axis);
-  };
+  });
   for (bool changed = true; changed;) {
     changed = false;
     for (std::size_t k = 0; k < results.size(); ++k) {
@@ -307,7 +303,7 @@ std::vector<Node> Builder::describe_loop_results(const Node& loop) {
       if (type(next) != results[k].type) internal_fault("a loop changes the type of its state");
       for (int axis = 0; axis < results[k].type.rank; ++axis) {
         Id& size = results[k].shape[axis];
-        if (size == Id::None || size == next_size(next, axis)) continue;
+        if (size == Id::None || size == next_sizes.of(next, axis)) continue;
         size = Id::None;
         changed = true;
       }
