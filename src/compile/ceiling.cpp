@@ -40,6 +40,7 @@ class Ceiling {
   Id of_difference(ir::Id x, ir::Id y) {
     if (x == y) return out_.f64(0);
     if (--steps_left_ < 0) return Id::None;
+    if (known_(x) != Id::None) return of(x);
     const ir::Ids& left = module_[x].operands;
     const ir::Ids& right = module_[y].operands;
     if (is(x, ScalarOp::Min) || is(y, ScalarOp::Max)) {
@@ -49,17 +50,29 @@ class Ceiling {
       const Id first = side(0);
       return least(first, side(1));
     }
-    if (is(x, ScalarOp::Add) && known_(left[1]) != Id::None)
-      return moved(of_difference(left[0], y), ScalarOp::Add, left[1]);
-    if ((is(y, ScalarOp::Add) || is(y, ScalarOp::Sub)) && known_(right[1]) != Id::None) {
-      const ScalarOp opposite = is(y, ScalarOp::Add) ? ScalarOp::Sub : ScalarOp::Add;
-      return moved(of_difference(x, right[0]), opposite, right[1]);
-    }
+    if (const auto shift = shift_of(x)) return moved(of_difference(shift->base, y), shift->adds, shift->distance);
+    if (const auto shift = shift_of(y)) return moved(of_difference(x, shift->base), !shift->adds, shift->distance);
     return of(x);
   }
 
-  Id moved(Id ceiling, ScalarOp op, ir::Id distance) {
-    return ceiling == Id::None ? ceiling : out_.compute(op, {ceiling, of(distance)});
+  /// A value plus or minus one that is known.
+  struct Shift {
+    ir::Id base;
+    bool adds;
+    ir::Id distance;
+  };
+
+  std::optional<Shift> shift_of(ir::Id id) const {
+    const bool adds = is(id, ScalarOp::Add);
+    if (!adds && !is(id, ScalarOp::Sub)) return std::nullopt;
+    const ir::Ids& sides = module_[id].operands;
+    if (known_(sides[1]) != Id::None) return Shift{sides[0], adds, sides[1]};
+    if (adds && known_(sides[0]) != Id::None) return Shift{sides[1], adds, sides[0]};
+    return std::nullopt;
+  }
+
+  Id moved(Id ceiling, bool up, ir::Id distance) {
+    return ceiling == Id::None ? ceiling : out_.compute(up ? ScalarOp::Add : ScalarOp::Sub, {ceiling, of(distance)});
   }
 
   const ir::Module& module_;
