@@ -246,8 +246,9 @@ class Generator {
     options = {"cpu", dice_.pick<int>({1, 2, 7}), dice_.one_in(3) ? Math::Strict : Math::Default,
                dice_.pick<int>({128, 256, 256, 512})};
     if (!dice_.one_in(4)) return;
-    for (const char* pass : {"tail-calls", "inline", "simplify", "ranges", "fuse-vertical", "fuse-horizontal", "unroll",
-                             "unpack", "slices", "delay", "hoist", "fuse-filters", "unflatten", "test-ahead"}) {
+    for (const char* pass :
+         {"tail-calls", "inline", "simplify", "ranges", "fuse-vertical", "fuse-horizontal", "unroll", "small-sorts",
+          "unpack", "slices", "delay", "hoist", "fuse-filters", "unflatten", "test-ahead"}) {
       if (dice_.one_in(4)) options.disabled_passes.emplace_back(pass);
     }
   }

@@ -160,6 +160,7 @@ const Rules kRules{
     {2, Any, 1, 1, "let ($x, $y) = unzip(scatter(zip(`T/A`, `U/A`), `L/X` % ($A + 1) - 1, zip(`T/X`, `U/X`))) "
                    "in `T/D x=T/A y=U/A`"},
     {2, Numbers, 1, 1, "sort(`T/D`)"},
+    {2, Numbers, 1, 1, "[let $a = `T/{{3;5;9}} i<A` in {{sort($a);gather($a, argsort($a))}}[`L/ i<A` % 3] for $i < $A]"},
     {2, Any, 1, 2, "sort_by($x => {{`N/ *A x=T/R`;(`B/ *A x=T/R`, `N/ *A x=T/R`)}}, `T/D`)"},
     {1, Numbers, 1, 1, "sort_with(($x, $y) => {{$x > $y;$x % 4 < $y % 4}}, `T/D *9`)"},
     {2, Any, 1, 2, "let ($x, $y) = partition($v => `B/ *A v=T/R`, `T/D`) in concat($y, $x)"},
@@ -213,6 +214,11 @@ const Rules kRules{
     {2, Any, 1, 3, "loop $a = `T/D` for $i < $A do if `B/ i<A a=T/D` then update($a, $i, `T/R i<A a=T/D`) else $a"},
     {2, Any, 1, 3, "loop $a = `T/D` for $i < $A do let $p = `L/ i<A a=T/D` % $A "
                    "in update(update($a, $i, $a[$p]), $p, $a[$i])"},
+    {2, Any, 1, 2, "loop $a = `T/D` for $i < $A do let $b = update($a, {{$i;`L/ i<A a=T/D` % $A}}, `T/R i<A a=T/D`) "
+                   "in if `B/ i<A a=T/D {{;b=T/D}}` then {{$b;update($b, 0, $a[$i])}} else $a"},
+    {3, Any, 1, 2, "(loop ($a, $b) = (`T/D`, `T/D`) for $i < $A do (update($a, $i, `T/R i<A a=T/D b=T/D`), "
+                   "{{if `B/ i<A a=T/D` then update($b, $i, $a[$A - 1 - $i]) else $b;"
+                   "loop $c = $b for $h < $i % 3 do update($c, $h, $a[$i])}})).{{0;1}}"},
     {3, Any, 2, 3, "loop $a = `T/D` for $i < $A do loop $b = $a for $h < $C do "
                    "update($b, ($i, $h), `T/Q i<A h<C b=T/D`)"},
     {3, Any, 1, 3, "let $a = `T/D` in if $A == 0 then $a else let $p = `L/` % $A let $r = {{$a[$p];`T/R a=T/D`}} "

@@ -289,6 +289,27 @@ TEST(Schedules, GiveTheExamplesLanes) {
   }
 }
 
+TEST(Schedules, KeepAShortVectorThatALoopCarriesInRegisters) {
+  for (const string loop : {
+           "loop s = row for _ < k do s + [s[1], -s[0], s[2] * s[0]] / 8",
+           "loop s = row while s[0] < k do [s[0] + 1, s[2], s[1]]",
+           "loop s = row for i < k do if s[0] > s[1] then [s[1], s[2], i] else s",
+           "loop s = row for _ < k do loop t = s for _ < k do [t[2], t[0] + s[1], t[1]]",
+           "(loop m = [row, row] for _ < k do [m[1] + 1, m[0] * m[1]])[1]",
+       }) {
+    const string source = "def main(a: i64[_, 3], k: i64) = map(row => " + loop + ", a)";
+    EXPECT_THAT(Compiled(source)->listing(Listing::Loops), Not(HasSubstr("allocate"))) << loop;
+    EXPECT_LT(usage_of(source, {sawtooth({50, 3}), number(20)}).allocations, 3) << loop;
+  }
+}
+
+TEST(Schedules, RunALoopOverShortWindowsAsOneKernel) {
+  for (const string window : {"a[max(0, i - 5):i]", "a[i:min(i + k, n)]", "a[max(i - k, 0):min(n, i + k + 1)]"}) {
+    const string source = "def main(x: i64[n], k: i64) = loop a = x for i < n do update(a, i, sum(" + window + ") % 9)";
+    EXPECT_EQ(usage_of(source, {sawtooth({kLength}), number(5)}).launches, 1) << window;
+  }
+}
+
 TEST(Schedules, GiveShortSortsLanes) {
   for (const string definition : {
            "(a: u8[_, _]) = stencil(at => sort(flatten([at(i - 1, j - 1) for i < 3, j < 3]))[4], clamp, a)",
