@@ -172,6 +172,7 @@ def test_old_traces_make_room_for_new_ones():
     assert [f(1, g) for g in functions] == list(range(1, 301))
     alive = [weakref.ref(g) for g in functions]
     del functions
+    gc.collect()
     assert sum(each() is not None for each in alive) == 256
     assert f.statistics().traces == 300
 
