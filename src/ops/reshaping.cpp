@@ -103,7 +103,7 @@ Value flatten(Builder& builder, const Value& array) {
 
 Value reshape(Builder& builder, const Value& shape, const Value& array) {
   length_of(builder, "reshape", array);
-  const Ids sizes = array_shape(builder, "the shape given to reshape", shape);
+  const Ids sizes = sizes_of(builder, "the shape given to reshape", shape);
   const Id wanted = element_count(builder, "reshape", sizes);
   const Id present = element_count(builder, "reshape", extents(builder, array));
   builder.require(is_equal(builder, wanted, present),
