@@ -62,7 +62,7 @@ class Simplifier : public LoadKeeper {
     if (source[id].kind != Kind::Result) return id;
     if (const auto known = passed_.find(id); known != passed_.end()) return known->second;
     const Node& form = source[source[id].operands[0]];
-        const Id value = given_back(form, source[id].position);
+    const Id value = given_back(form, source[id].position);
     return passed_[id] = value != id && may_fail(form) ? id : value;
   }
 
@@ -77,7 +77,7 @@ class Simplifier : public LoadKeeper {
     return form.results[position];
   }
 
-    /// Its checks run only while one of its results is used.
+  /// Its checks run only while one of its results is used.
   bool may_fail(const Node& form) const {
     return holds_within(source, form, [](const Node& node) {
       return node.kind == Kind::Check && node.retention != Retention::IfUsed && !is_bare_fence(node);
