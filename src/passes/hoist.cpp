@@ -16,28 +16,10 @@ using namespace ir;
 
 namespace {
 
-bool may_never_end(const Module& module, const Node& node) {
-  return holds_within(module, node,
-                      [](const Node& inner) { return inner.kind == Kind::While || inner.kind == Kind::Call; });
-}
-
-/// Whether the node holds an assertion, or calls a function that does.
-bool asserts(const Module& module, const Node& node) {
-  const auto is_assertion = [](const Node& inner) {
-    return inner.kind == Kind::Check && inner.retention == Retention::Always;
-  };
-  return holds_within(module, node, [&](const Node& inner) {
-    if (inner.kind != Kind::Call) return is_assertion(inner);
-    return std::ranges::any_of(joined({inner.callee}, callees_of(module, module[inner.callee].body)),
-                               [&](FunctionId id) { return any_node(module, module[id].body, is_assertion); });
-  });
-}
-
 /// The nodes of a loop's body that no trip changes, if real work is among them.
 Ids invariant_nodes(const Module& module, RegionId body, bool light_maps) {
   std::unordered_set<Id> invariant;
   Ids nodes;
-  bool is_behind_assertion = false;
   for (const Id id : module[body].nodes) {
     const Node& node = module[id];
     const Ids inputs = inputs_of(module, node);
@@ -46,13 +28,11 @@ Ids invariant_nodes(const Module& module, RegionId body, bool light_maps) {
     };
     const auto is_trace = [](const Node& inner) { return inner.kind == Kind::Trace; };
     if (std::all_of(inputs.begin(), inputs.end(), is_fixed) && !holds_within(module, node, is_trace) &&
-        foreign_step_in(module, node) == nullptr && !(is_behind_assertion && may_never_end(module, node))) {
+        foreign_step_in(module, node) == nullptr) {
       invariant.insert(id);
       nodes.push_back(id);
     } else if (node.retention == Retention::Fence) {
       break;
-    } else {
-      is_behind_assertion = is_behind_assertion || asserts(module, node);
     }
   }
   const auto is_work = [&](Id id) {
