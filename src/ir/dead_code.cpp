@@ -98,15 +98,17 @@ class DeadCode {
   }
 
   /// A branch or counted loop may hand on an array or a size that is also known outside, and then nothing names its
-  /// results although they are used. A loop counts only for checks that need none of its work.
+  /// results although they are used. Only a comparison of sizes that needs none of its work counts.
   bool checks_sizes(const Node& form) const {
     if (form.kind != Kind::If && form.kind != Kind::For) return false;
     const auto counts = [&](Id id) {
       const Node& node = module_[id];
       if (node.kind == Kind::If) return form.kind == Kind::If && checks_sizes(node);
       const auto is_outer = [&](Id operand) { return module_[operand].home != node.home; };
-      return node.kind == Kind::Check && node.retention == Retention::Fence && !node.text.empty() &&
-             (form.kind == Kind::If || std::ranges::all_of(node.operands, is_outer));
+      if (node.kind != Kind::Check || node.retention != Retention::Fence || node.text.empty()) return false;
+      const Node& test = module_[node.operands[0]];
+      if (test.kind == Kind::Constant) return true;
+      return test.kind == Kind::Scalar && test.op == ScalarOp::Eq && std::ranges::all_of(test.operands, is_outer);
     };
     return std::ranges::any_of(form.regions,
                                [&](RegionId region) { return std::ranges::any_of(module_[region].nodes, counts); });
