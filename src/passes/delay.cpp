@@ -18,6 +18,9 @@ namespace {
 enum class Step : std::uint8_t { Plain, Update, Call, Foreign };
 using Turn = std::pair<int, Step>;
 
+/// In nodes. It keeps the time for a long region linear.
+constexpr std::ptrdiff_t kFarthestMove = 128;
+
 Step step_of(const Module& module, const Node& node) {
   if (is_fence(node) || has_effects(module, node)) return Step::Plain;
   if (node.kind == Kind::Call) return Step::Call;
@@ -164,7 +167,7 @@ void put_readers_first(Module& module, RegionId region) {
   for (auto next = nodes.end(); next != nodes.begin();) {
     const Node& node = module[*--next];
     if (std::ranges::any_of(written_by(module, node), [&](Id array) { return read_later.contains(array); }))
-      move_behind_readers(module, next, nodes.end());
+      move_behind_readers(module, next, next + std::min(nodes.end() - next, kFarthestMove));
     for (const Id input : inputs_of(module, node)) read_later.insert(input);
   }
 }
