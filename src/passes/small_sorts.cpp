@@ -48,10 +48,14 @@ Network stable_network(int length) {
 /// Equal elements can be told apart by their positions, and floats by the sign of a zero or the bits of a NaN.
 bool must_be_stable(const Node& sort) { return sort.gives_order || is_float(sort.type.element); }
 
-/// Outside forms and loops, the plan would interpret each operation of the network.
+/// Outside forms, and loops that launch nothing, the plan would interpret each operation of the network.
 bool is_repeated(const Module& module, const Node& node) {
-  const Id owner = module[node.home].owner;
-  return owner != Id::None && (repeats(module[owner]) || is_repeated(module, module[owner]));
+  const Id id = module[node.home].owner;
+  if (id == Id::None) return false;
+  const Node& owner = module[id];
+  const auto may_launch = [&](const Node& inner) { return inner.is_parallel() && !module.constant(inner.operands[0]); };
+  return owner.is_parallel() || (repeats(owner) && !holds_within(module, owner, may_launch)) ||
+         is_repeated(module, owner);
 }
 
 bool is_small_sort(const Module& module, const Node& node) {
