@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "ir/copier.hpp"
 #include "passes/measures.hpp"
@@ -29,7 +30,14 @@ Shape small_shape_of(const Module& module, Id array) {
 
 class Unpacker : public Copier {
  public:
-  Unpacker(const Module& module, Builder& builder) : Copier(module, builder) {}
+  Unpacker(const Module& module, Builder& builder) : Copier(module, builder) {
+    const auto varies = [&](Id index) { return !module.constant(index); };
+    for_each_node(module, [&](const Node& node) {
+      if (node.kind == Kind::Update ||
+          (node.kind == Kind::Index && std::ranges::any_of(drop(node.operands, 1), varies)))
+        needed_in_memory_.insert(node.operands[0]);
+    });
+  }
 
   /// For each of the form's results.
   std::vector<Shape> shapes_of(const Node& form) {
@@ -50,12 +58,11 @@ class Unpacker : public Copier {
     const Node& form = source[node.operands[0]];
     const auto given = [&](RegionId region) { return source[region].results[node.position]; };
     const auto spells = [&](RegionId region) { return is_spelled_out(given(region)); };
-    const auto computes = [&](RegionId region) { return !spells(region) && source[given(region)].home == region; };
-    const bool is_loop = form.kind == Kind::For || form.kind == Kind::While;
-    const bool verdict = form.kind == Kind::If
-                             ? std::ranges::any_of(form.regions, spells) && std::ranges::none_of(form.regions, computes)
-                             : is_loop && spells(form.regions.back());
-    return spelled_out_[array] = verdict;
+    const auto costs_nothing = [&](RegionId side) { return spells(side) || source[given(side)].kind == Kind::Param; };
+    if (form.kind == Kind::For || form.kind == Kind::While) return spelled_out_[array] = spells(form.regions.back());
+    return spelled_out_[array] = form.kind == Kind::If && !needed_in_memory_.contains(array) &&
+                                 std::ranges::any_of(form.regions, spells) &&
+                                 std::ranges::all_of(form.regions, costs_nothing);
   }
 
   void rewrite(Id id) override {
@@ -114,6 +121,7 @@ class Unpacker : public Copier {
     }
   }
 
+  std::unordered_set<Id> needed_in_memory_;
   std::unordered_map<Id, bool> spelled_out_;
 };
 
