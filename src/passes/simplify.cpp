@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
@@ -16,6 +17,10 @@ namespace {
 /// Working out both sides is quicker than a branch up to about this weight.
 constexpr int kHeaviestSelect = 24;
 constexpr std::size_t kLongestSelectChain = 4;
+
+/// Whether a value is followed round a form that may fail. Inside a loop it may be, since the loop's results still lead
+/// to the form.
+enum class Checks : std::uint8_t { Kept, Ignored };
 
 class Simplifier : public LoadKeeper {
  public:
@@ -41,7 +46,7 @@ class Simplifier : public LoadKeeper {
   Id origin(Id id) {
     const Node& node = source[id];
     if (node.kind != Kind::Param) {
-      const Id passed = passed_through(id);
+      const Id passed = passed_through(id, Checks::Kept);
       return passed == id ? id : origin(passed);
     }
     const Id owner = source[node.home].owner;
@@ -49,30 +54,30 @@ class Simplifier : public LoadKeeper {
     const Node& form = source[owner];
     const int state = node.position - (form.kind == Kind::For ? 1 : 0);
     const bool is_state = (form.kind == Kind::For || form.kind == Kind::While) && state >= 0;
-    return is_state && is_unchanged(form, state) ? origin(form.operands[node.position]) : id;
+    return is_state && is_unchanged(form, state, Checks::Ignored) ? origin(form.operands[node.position]) : id;
   }
 
-  bool is_unchanged(const Node& loop, int state) {
+  bool is_unchanged(const Node& loop, int state, Checks checks) {
     const Region& body = source[loop.regions.back()];
-    return passed_through(body.results[state]) == body.params[state + (loop.kind == Kind::For ? 1 : 0)];
+    return passed_through(body.results[state], checks) == body.params[state + (loop.kind == Kind::For ? 1 : 0)];
   }
 
   /// As `origin`, but stopping at a loop's parameters.
-  Id passed_through(Id id) {
+  Id passed_through(Id id, Checks checks) {
     if (source[id].kind != Kind::Result) return id;
-    if (const auto known = passed_.find(id); known != passed_.end()) return known->second;
+    if (const auto known = passed_.find({id, checks}); known != passed_.end()) return known->second;
     const Node& form = source[source[id].operands[0]];
-    const Id value = given_back(form, source[id].position);
-    return passed_[id] = value != id && may_fail(form) ? id : value;
+    const Id value = given_back(form, source[id].position, checks);
+    return passed_[{id, checks}] = value != id && checks == Checks::Kept && may_fail(form) ? id : value;
   }
 
   /// What the form gives back unchanged as one of its results, or else that result.
-  Id given_back(const Node& form, int position) {
+  Id given_back(const Node& form, int position, Checks checks) {
     if (form.kind == Kind::If) {
-      const Id yes = passed_through(source[form.regions[0]].results[position]);
-      if (yes == passed_through(source[form.regions[1]].results[position])) return yes;
-    } else if ((form.kind == Kind::For || form.kind == Kind::While) && is_unchanged(form, position)) {
-      return passed_through(form.operands[position + (form.kind == Kind::For ? 1 : 0)]);
+      const Id yes = passed_through(source[form.regions[0]].results[position], checks);
+      if (yes == passed_through(source[form.regions[1]].results[position], checks)) return yes;
+    } else if ((form.kind == Kind::For || form.kind == Kind::While) && is_unchanged(form, position, checks)) {
+      return passed_through(form.operands[position + (form.kind == Kind::For ? 1 : 0)], checks);
     }
     return form.results[position];
   }
@@ -136,7 +141,7 @@ class Simplifier : public LoadKeeper {
   }
 
   Math math_;
-  std::unordered_map<Id, Id> passed_;
+  std::map<std::pair<Id, Checks>, Id> passed_;
 };
 
 }  // namespace

@@ -303,6 +303,22 @@ TEST(Schedules, KeepAShortVectorThatALoopCarriesInRegisters) {
   }
 }
 
+TEST(Schedules, LeaveInMemoryAShortVectorThatIsUpdated) {
+  EXPECT_LT(usage_of("def main(x: i64[n]) = loop s = [0, 0, 0] for i < n do "
+                     "let t = update(s, x[i] % 3, i) in if i == 77 then [i, 1, 2] else t")
+                .allocations,
+            10);
+}
+
+TEST(Schedules, CarryNoUnchangedArrayThroughTailCallsThatCheck) {
+  const string search =
+      "def find(a: i64[_], v: i64, low: i64, high: i64) -> i64 = if high - low < 2 then low else\n"
+      "  let middle = assert(low < high, (low + high) / 2)\n"
+      "  in if a[middle] > v then find(a, v, low, middle) else find(a, v, middle, high)\n"
+      "def main(x: i64[n]) = map(v => find(x, v, 0, n), x)";
+  EXPECT_THAT(Compiled(search)->listing(Listing::Loops), Not(HasSubstr("* = declare")));
+}
+
 TEST(Schedules, RunALoopOverShortWindowsAsOneKernel) {
   for (const string window : {"a[max(0, i - 5):i]", "a[i:min(i + k, n)]", "a[max(i - k, 0):min(n, i + k + 1)]"}) {
     const string source = "def main(x: i64[n], k: i64) = loop a = x for i < n do update(a, i, sum(" + window + ") % 9)";
