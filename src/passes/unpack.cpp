@@ -32,7 +32,8 @@ class Unpacker : public Copier {
  public:
   Unpacker(const Module& module, Builder& builder) : Copier(module, builder) {
     const auto varies = [&](Id index) { return !module.constant(index); };
-    for_each_node(module, [&](const Node& node) {
+    for_each_node(module, [&](Id id) {
+      const Node& node = module[id];
       if (node.kind == Kind::Update ||
           (node.kind == Kind::Index && std::ranges::any_of(drop(node.operands, 1), varies)))
         needed_in_memory_.insert(node.operands[0]);
