@@ -287,10 +287,10 @@ const Rules kFailingResults{
     {2, Any, 1, 1, "filter($x => 100 / `I/ *A x=T/` > 9, `T/D`)"},
     {1, Any, 1, 1, "zip(`T/D`, `U/A ~`)"},
     // The check is all that is left of the remainder, the branch or the loop.
-    {2, Any, 0, 1, "let $p = `L/` % $X in {{`T/XD`[:$X - $p][0];replicate($X, `T/D`)[$p];`T/XD`[$p - $p]}}"},
+    {2, Any, 0, 1, "let $p = `L/` % $X in {{`T/XD`[:$X - $p][0];replicate($X, `T/D *X`)[$p];`T/XD`[$p - $p]}}"},
     {2, Any, 1, 1, "let $a = `T/D` let $b = `U/X` in {{if `B/` then zip($a, $b).0 else $a;"
                    "loop $s = $a for $i < $Y do {{zip($s, $b).0;if $i == 1 then zip($s, $b).0 else $s}}}}"},
-    {1, Any, 0, 1, "let $a = `T/D` in {{if `B/` then replicate($X, $a)[$#] else $a;"
+    {1, Any, 0, 1, "let $a = `T/D *X *Y` in {{if `B/` then replicate($X, $a)[$#] else $a;"
                    "loop $s = $a for $i < $Y do replicate($X, $s)[$i]}}"},
 };
 // clang-format on
