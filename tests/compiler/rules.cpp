@@ -269,7 +269,8 @@ const Rules kFailingResults{
     {4, Any, 1, 1, "let $a = `T/{{A;X}}` in [if `B/ i<A` then $a[$i + $%] else `T/ i<A` for $i < $A]"},
     {3, Any, 1, 1, "let $a = `T/X` in [$a[{{$i;2 * $i;$A - $i;`L/ i<A` % ($X + 1)}}] for $i < $A]"},
     {3, Any, 2, 2, "let $a = `T/{{D;AX;XC;CA}}` in [$a[$i {{;+ $%}}, $h {{;+ $%}}] for $i < $A, $h < $C]"},
-    {3, Numbers, 2, 2, "let $a = `T/AX` let $b = `T/{{X;Y}}C` in [$W(sum([$a[$i, $l] * $b[$l {{;+ 1}}, $h] "
+    // A factor of plainly 0 would leave the other unused.
+    {3, Numbers, 2, 2, "let $a = max(`T/AX`, 1) let $b = `T/{{X;Y}}C` in [$W(sum([$a[$i, $l] * $b[$l {{;+ 1}}, $h] "
                        "for $l < $X]))`*A *C *X` for $i < $A, $h < $C]"},
     {3, Numbers, 2, 2, "let $a = flatten(`T/{{AX;CX;XY}}`) in [$W(sum([$a[{{$i;$h}} * $X + $l {{;+ $%}}] "
                        "for $l < $X]))`*A *C *X` for $i < $A, $h < $C]"},
