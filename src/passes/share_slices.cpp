@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "ir/copier.hpp"
+#include "passes/load_keeper.hpp"
 #include "passes/measures.hpp"
 #include "passes/passes.hpp"
 #include "support/lists.hpp"
@@ -94,6 +95,8 @@ class SliceSharer : public Copier {
       Ids first = lookup_all(slice.leading);
       first.push_back(slice.start == Id::None ? builder.i64(0) : lookup(slice.start));
       first.resize(builder.type(array).rank, builder.i64(0));
+      // If rows are plainly empty, the offset uses none of these.
+      builder.retain_checks(checks_in(builder.module(), first));
       Id offset = builder.i64(0);
       for (int axis = 0; axis < builder.type(array).rank; ++axis) {
         offset = builder.scalar(ScalarOp::Add,
