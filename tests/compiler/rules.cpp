@@ -128,7 +128,7 @@ const Rules kRules{
     {7, Any, 1, 2, "$W({{scan;exscan}}($O, $ER, `T/D`))"},
     {4, Any, 1, 1, "$W({{scan;exscan}}($P, $ER, `T/D`))"},
     {2, Integers, 1, 1, "{{scan;exscan}}(affine, (1, 0), zip(`T/A` | 1, `T/A`)).1"},
-    {2, Any, 1, 1, "$W(segmented_scan($P, $ER, split($A, $X + 1), `T/D`))"},
+    {2, Any, 1, 1, "$W(segmented_scan($P, $ER, split($A, $X + 1), `T/D`))`*X`"},
     {2, Any, 1, 2, "if $A == 0 then `T/D` else $W(segmented_reduce($O, $ER, split($X, $A), `T/XR`))"},
     {1, Any, 1, 1, "let $l = `L/A` % 4 let $s = sum($l) in $W(segmented_reduce($P, $ER, $l, `T/s s~A`))"},
     {3, Any, 0, 2, "fold(($s, $x) => `T/D *X s=T/D x=U/S`, `T/D`, `U/XS`)"},
