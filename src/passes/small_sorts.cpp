@@ -72,12 +72,9 @@ class SortUnroller : public Copier {
   void rewrite(Id id) override {
     const Node& node = source[id];
     if (!is_small_sort(source, node)) return copy(id);
-    Ids keys;
     Ids positions;
-    for (std::int64_t k = 0; k < source.constant(node.shape[0])->as_int(); ++k) {
-      keys.push_back(element(lookup(node.operands[0]), k));
-      positions.push_back(builder.i64(k));
-    }
+    for (std::int64_t k = 0; k < source.constant(node.shape[0])->as_int(); ++k) positions.push_back(builder.i64(k));
+    const Ids keys = elements(lookup(node.operands[0]), positions);
     if (must_be_stable(node)) {
       bind(id, builder.literal(stably_sorted(keys, node.gives_order ? positions : keys)));
     } else {
@@ -86,12 +83,13 @@ class SortUnroller : public Copier {
   }
 
   /// Reads through a flattened literal, such as a stencil's window, which then need not be stored.
-  Id element(Id vector, std::int64_t position) {
+  Ids elements(Id vector, const Ids& positions) {
     const Node& view = builder[vector];
-    if (view.kind != Kind::View || view.operands[1] != builder.i64(0))
-      return builder.index(vector, {builder.i64(position)});
-    const Ids scalars = scalars_of(view.operands[0]);
-    return std::cmp_less(position, scalars.size()) ? scalars[position] : builder.index(vector, {builder.i64(position)});
+    if (view.kind == Kind::View && view.operands[1] == builder.i64(0)) {
+      const Ids scalars = scalars_of(view.operands[0]);
+      if (scalars.size() >= positions.size()) return take(scalars, positions.size());
+    }
+    return mapped(positions, [&](Id position) { return builder.index(vector, {position}); });
   }
 
   /// The elements of nested literals, in order. None if a part is another kind of array.
