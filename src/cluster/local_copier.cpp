@@ -39,7 +39,7 @@ void LocalFunctions::define() {
 
 Ids LocalCopier::values_of(Id node) {
   visit(node);
-  return lookup_all(passes::values_of(source, node));
+  return lookup_all(ir::values_of(source, node));
 }
 
 void LocalCopier::rewrite(Id id) {

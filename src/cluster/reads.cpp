@@ -1,6 +1,6 @@
 #include "cluster/reads.hpp"
 
-#include "passes/measures.hpp"
+#include "ir/walk.hpp"
 #include "support/lists.hpp"
 
 namespace weft::cluster {
@@ -20,7 +20,7 @@ bool is_known_operation(const Module& module, const Node& node) {
 
 /// The loop that a value counts the trips of, or null.
 const Node* loop_of(const Module& module, const Node& node) {
-  return node.kind == Kind::Param && node.position == 0 ? passes::counted_loop(module, node.home) : nullptr;
+  return node.kind == Kind::Param && node.position == 0 ? ir::counted_loop(module, node.home) : nullptr;
 }
 
 bool is_long(const Module& module, const Node& loop) {

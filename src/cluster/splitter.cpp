@@ -3,7 +3,7 @@
 #include "cluster/splitter.hpp"
 
 #include "ir/held_call.hpp"
-#include "passes/measures.hpp"
+#include "ir/walk.hpp"
 #include "support/deep_stack.hpp"
 #include "support/lists.hpp"
 
@@ -69,7 +69,7 @@ Parts Splitter::expand(RegionId region, const Parts& arguments) {
   const SitePtr site = builder.site();
   for (const Id id : source[region].nodes) {
     builder.set_site(source[id].site);
-    bind(passes::values_of(source, id), rewrite(id));
+    bind(ir::values_of(source, id), rewrite(id));
   }
   builder.set_site(site);
   return parts(source[region].results);

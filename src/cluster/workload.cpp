@@ -4,7 +4,6 @@
 
 #include "ir/arithmetic.hpp"
 #include "ir/walk.hpp"
-#include "passes/measures.hpp"
 #include "support/lists.hpp"
 
 namespace weft::cluster {
@@ -68,8 +67,7 @@ class TripCounter {
     const Node& node = source_[id];
     if (node.type != Type{}) return number(0);
     if (node.kind == Kind::Constant || contains(inputs_, id)) return builder_.cast(ScalarType::F64, lookup_(id));
-    const Node* loop =
-        node.kind == Kind::Param && node.position == 0 ? passes::counted_loop(source_, node.home) : nullptr;
+    const Node* loop = node.kind == Kind::Param && node.position == 0 ? ir::counted_loop(source_, node.home) : nullptr;
     if (depth == kDeepestExtent || (loop == nullptr && node.kind != Kind::Scalar)) return number(unknown);
     if (loop != nullptr) return extent(loop->operands[0], unknown, depth + 1);
     Id most = number(0);

@@ -1,5 +1,7 @@
 #include "compile/ceiling.hpp"
 
+#include "ir/walk.hpp"
+
 namespace weft::compile {
 namespace {
 
@@ -29,11 +31,8 @@ class Ceiling {
   Id least(Id x, Id y) { return x == Id::None ? y : y == Id::None ? x : out_.min(x, y); }
 
   Id of_counter(const ir::Node& param) {
-    const ir::Id owner = module_[param.home].owner;
-    if (owner == ir::Id::None || param.position != 0) return Id::None;
-    const ir::Node& form = module_[owner];
-    const bool counts = (form.is_parallel() || form.kind == ir::Kind::For) && param.home == form.regions[0];
-    return counts ? of(form.operands[0]) : Id::None;
+    const ir::Node* loop = param.position == 0 ? ir::counted_loop(module_, param.home) : nullptr;
+    return loop != nullptr ? of(loop->operands[0]) : Id::None;
   }
 
   /// The two ends of a window move together, and one of them is often clamped.

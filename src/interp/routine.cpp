@@ -4,6 +4,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "ir/walk.hpp"
+
 namespace weft::interp {
 namespace {
 
@@ -33,8 +35,6 @@ class Preparer {
   }
 
  private:
-  Ids values_of(Id id) const { return module_[id].has_results() ? module_[id].results : Ids{id}; }
-
   void insert_arrays(IdSet& arrays, const Ids& values) const {
     for (const Id value : values) {
       if (module_[value].type.is_array()) arrays.insert(value);
@@ -68,12 +68,13 @@ class Preparer {
   Block block(RegionId id, IdSet owned, bool in_tail_position) {
     const ir::Region& region = module_[id];
     insert_arrays(owned, region.params);
-    for (const Id node : region.nodes) insert_arrays(owned, values_of(node));
+    for (const Id node : region.nodes) insert_arrays(owned, values_of(module_, node));
 
     Block block{.params = slots_of(region.params), .results = slots_of(region.results)};
     block.finished = slots_of(last_uses(region.results, owned));
     for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
-      const bool is_tail = in_tail_position && node == region.nodes.rbegin() && values_of(*node) == region.results;
+      const bool is_tail =
+          in_tail_position && node == region.nodes.rbegin() && values_of(module_, *node) == region.results;
       block.steps.push_back(step(*node, owned, is_tail));
     }
     std::reverse(block.steps.begin(), block.steps.end());
@@ -83,7 +84,7 @@ class Preparer {
 
   Step step(Id id, IdSet& owned, bool is_tail) {
     const ir::Node& node = module_[id];
-    Step step{.node = &node, .operands = slots_of(node.operands), .results = slots_of(values_of(id))};
+    Step step{.node = &node, .operands = slots_of(node.operands), .results = slots_of(values_of(module_, id))};
     step.is_tail_call = is_tail && node.kind == Kind::Call;
 
     IdSet finished;
@@ -95,7 +96,7 @@ class Preparer {
     }
     if (takes_operands(node.kind)) step.consumed = slots_of(last_uses(node.operands, owned));
     finished.merge(last_uses(node.operands, owned));
-    finished.merge(last_uses(values_of(id), owned));
+    finished.merge(last_uses(values_of(module_, id), owned));
     step.finished = slots_of(finished);
     return step;
   }

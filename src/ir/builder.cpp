@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "ir/dead_code.hpp"
+#include "ir/walk.hpp"
 #include "support/deep_stack.hpp"
 #include "support/lists.hpp"
 
@@ -153,9 +154,8 @@ int Builder::destination_level(const Ids& inputs, Mobility mobility) const {
 Id Builder::place(Node node, Mobility mobility) {
   const std::size_t hash = hash_of(node);
   if (node.kind != Kind::Trace) {
-    // A check without a message is a fence, which belongs to its own region.
-    const bool is_local = node.kind == Kind::Check && node.text.empty();
-    const int outermost = destination_level(node.operands, is_local ? Mobility::Pinned : Mobility::Anywhere);
+    // A bare fence belongs to its own region.
+    const int outermost = destination_level(node.operands, is_bare_fence(node) ? Mobility::Pinned : Mobility::Anywhere);
     for (int level = static_cast<int>(scopes_.size()) - 1; level >= outermost; --level) {
       const auto [first, last] = scopes_[level].shared.equal_range(hash);
       for (auto twin = first; twin != last; ++twin) {

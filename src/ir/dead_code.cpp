@@ -105,7 +105,7 @@ class DeadCode {
       const Node& node = module_[id];
       if (node.kind == Kind::If) return form.kind == Kind::If && checks_sizes(node);
       const auto is_outer = [&](Id operand) { return module_[operand].home != node.home; };
-      if (node.kind != Kind::Check || node.retention != Retention::Fence || node.text.empty()) return false;
+      if (node.kind != Kind::Check || node.retention != Retention::Fence || is_bare_fence(node)) return false;
       const Node& test = module_[node.operands[0]];
       if (test.kind == Kind::Constant) return true;
       return test.kind == Kind::Scalar && test.op == ScalarOp::Eq && std::ranges::all_of(test.operands, is_outer);

@@ -50,6 +50,23 @@ inline Id producer_of(const Module& module, Id id) {
   return module[id].kind == Kind::Result ? module[id].operands[0] : id;
 }
 
+/// The node's results, or the node itself if it has one value.
+inline Ids values_of(const Module& module, Id node) {
+  return module[node].has_results() ? module[node].results : Ids{node};
+}
+
+/// The form whose counter is the region's first parameter, or null.
+inline const Node* counted_loop(const Module& module, RegionId region) {
+  if (module[region].owner == Id::None) return nullptr;
+  const Node& form = module[module[region].owner];
+  const bool counts = region == form.regions[0] ? form.is_parallel() || form.kind == Kind::For
+                                                : form.kind == Kind::Scan && region == form.regions[2];
+  return counts ? &form : nullptr;
+}
+
+/// Whether the node is a fence that checks nothing.
+inline bool is_bare_fence(const Node& node) { return node.kind == Kind::Check && node.text.empty(); }
+
 /// The functions that the calls in `region` can lead to, directly or not.
 std::vector<FunctionId> callees_of(const Module& module, RegionId region);
 /// The entry point, then every function that it can lead to.

@@ -20,8 +20,6 @@ class LoadKeeper : public ir::Copier {
   void keep_guards_of(const ir::Ids& indices);
 };
 
-/// Whether the node is a fence that checks nothing.
-inline bool is_bare_fence(const ir::Node& node) { return node.kind == ir::Kind::Check && node.text.empty(); }
 /// The checks that these indices or conditions are worked out from.
 ir::Ids checks_in(const ir::Module& module, const ir::Ids& values);
 /// Keeps a check, and all that is built from now on behind it.

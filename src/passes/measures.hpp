@@ -37,26 +37,12 @@ inline bool is_light(const ir::Module& module, ir::RegionId body) {
   return !ir::any_node(module, body, is_heavy) && weight_of(module, body) <= kLightBody;
 }
 
-/// The form whose counter is the region's first parameter, or null.
-inline const ir::Node* counted_loop(const ir::Module& module, ir::RegionId region) {
-  if (module[region].owner == ir::Id::None) return nullptr;
-  const ir::Node& form = module[module[region].owner];
-  const bool counts = region == form.regions[0] ? form.is_parallel() || form.kind == ir::Kind::For
-                                                : form.kind == ir::Kind::Scan && region == form.regions[2];
-  return counts ? &form : nullptr;
-}
-
 /// Whether nodes may not pass this one when they move up.
 inline bool is_fence(const ir::Node& node) { return node.retention >= ir::Retention::Fence; }
 
 /// Whether the node gives a changed version of an array, which is cheap only if it can write over that array.
 inline bool writes_in_place(const ir::Node& node) {
   return node.kind == ir::Kind::Update || node.kind == ir::Kind::Accumulate;
-}
-
-/// The node's results, or the node itself if it has one value.
-inline ir::Ids values_of(const ir::Module& module, ir::Id node) {
-  return module[node].has_results() ? module[node].results : ir::Ids{node};
 }
 
 /// A value of the type, for a place where one is needed and never read.

@@ -50,7 +50,7 @@ bool Stages::is_check(Id node) const {
   const auto always_runs = [](const Node& inner) { return inner.retention == Retention::Always; };
   if (const Node& check = module_[node]; check.kind == Kind::Check) {
     // A fence without a message matters only for the checks that it holds.
-    const bool may_fail = !check.text.empty() || !checks_in(module_, {check.operands[1]}).empty();
+    const bool may_fail = !is_bare_fence(check) || !checks_in(module_, {check.operands[1]}).empty();
     return check.retention != Retention::IfUsed && may_fail;
   }
   const bool has_stage =
